@@ -1,0 +1,44 @@
+"""Checks of single arguments, with messages that name the argument to change."""
+
+import math
+from collections.abc import Collection, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+
+def listed(names: Iterable[Any], most: int = 20) -> str:
+    """Names as a short, quoted list for a message."""
+    shown = [repr(name) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+
+
+def as_names(value: Any) -> list[str]:
+    """None, one name or several names, as a list."""
+    if value is None:
+        return []
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return [str(name) for name in value] if several else [str(value)]
+
+
+def check_choice(argument: str, value: Any, choices: Collection[Any]) -> None:
+    if not any(value is choice or (isinstance(value, str | Real) and value == choice) for choice in choices):
+        raise ValueError(f"{argument} must be one of {listed(choices)}, not {value!r}")
+
+
+def check_integer(argument: str, value: Any, low: int, high: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{argument} must be a whole number {span}, not {value!r}")
+    return int(value)
+
+
+def check_number(
+    argument: str, value: Any, low: float = -math.inf, high: float = math.inf, *, ends: str = "[]"
+) -> float:
+    """A finite number from `low` to `high`; a round bracket in `ends` leaves that end out."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    excluded = (ends[0] == "(" and number == low) or (ends[1] == ")" and number == high)
+    if not math.isfinite(number) or not low <= number <= high or excluded:
+        span = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+        raise ValueError(f"{argument} must be a finite number in {span}, not {value!r}")
+    return number

@@ -1,0 +1,126 @@
+"""The user's columns as checked arrays, with errors that name the cell at fault."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Floats
+from .._settings import listed
+
+RUN_INDEX = "source_run"
+
+
+class CellError(ValueError):
+    """A fault in one cell. `position` counts rows from 0, and `row` is the row's label."""
+
+    def __init__(self, column: str, position: int, row: Any, problem: str) -> None:
+        super().__init__(column, position, row, problem)
+        self.column, self.position, self.row, self.problem = column, position, row, problem
+
+    def __str__(self) -> str:
+        return f"column {self.column!r}, row {self.row}: {self.problem}"
+
+
+def cell_error(column: pd.Series, position: int, problem: str) -> CellError:
+    # Copies of one run share a label, which would not tell them apart.
+    row = position if column.index.name == RUN_INDEX else column.index[position]
+    return CellError(str(column.name), int(position), row, problem)
+
+
+def level_key(text: str) -> str:
+    """Equal for levels that differ only by case or spaces."""
+    return "".join(text.split()).casefold()
+
+
+def as_table(data: Any, argument: str, prefix: str) -> pd.DataFrame:
+    """A DataFrame, Series or array as a DataFrame. Unnamed columns are `prefix`, or `prefix` and a number."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame(prefix if data.name is None else data.name)
+    array = as_array(data, argument)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{argument} must have one or two dimensions, not shape {array.shape}")
+    names = [prefix] if array.ndim == 1 else [f"{prefix}{number}" for number in range(array.shape[1])]
+    return pd.DataFrame(array, columns=names, copy=False)
+
+
+def as_array(data: Any, argument: str) -> np.ndarray:
+    """An array in which numbers stay numbers beside text, and masked cells are empty."""
+    if isinstance(data, np.ma.MaskedArray):
+        return data.astype(np.float64).filled(np.nan)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise ValueError(f"the rows of {argument} differ in length") from None
+    return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
+
+
+def columns_of(table: pd.DataFrame, names: Sequence[str] | None = None) -> list[pd.Series]:
+    """The named columns, or all of them. Labels are compared as text."""
+    labels = table.columns.tolist()
+    present = dict(zip(map(str, labels), labels, strict=True))
+    wanted = list(present) if names is None else names
+    if missing := [name for name in wanted if name not in present]:
+        raise ValueError(f"no column named {listed(missing)}; the columns are {listed(present)}")
+    if len(present) < len(labels):
+        counts = Counter(map(str, labels))
+        if repeated := [name for name in wanted if counts[name] > 1]:
+            raise ValueError(f"more than one column is named {listed(repeated)}")
+    return [table[present[name]] for name in wanted]
+
+
+def check_filled(column: pd.Series) -> None:
+    cells = np.asarray(column, dtype=object)
+    for position, (cell, missing) in enumerate(zip(cells, pd.isna(cells), strict=True)):
+        if missing or (isinstance(cell, str) and not cell.strip()):
+            raise cell_error(column, position, "the cell is empty")
+
+
+def numbers_of(column: pd.Series) -> Floats:
+    """The column as finite float64 numbers; possibly a read-only view."""
+    kind = column.dtype.kind
+    if kind in "mMc":
+        raise ValueError(f"column {str(column.name)!r} holds {column.dtype}; convert it to real numbers")
+    numeric = column if kind in "biuf" else pd.to_numeric(column.astype(object), errors="coerce")
+    if isinstance(numeric.dtype, np.dtype):
+        numbers = np.asarray(numeric.values, dtype=np.float64)
+    else:
+        numbers = numeric.to_numpy(dtype=np.float64, na_value=np.nan)
+    if not np.isfinite(numbers).all():
+        position = int(np.isfinite(numbers).argmin())
+        cell = column.iloc[position]
+        empty = pd.isna(cell) is True or not str(cell).strip()
+        problem = "the cell is empty (NaN)" if empty else f"{str(cell)!r} is not a finite number"
+        raise cell_error(column, position, problem)
+    return numbers
+
+
+def is_categorical(column: pd.Series) -> bool:
+    """True for text, category and boolean columns. Numbers with stray text among them are an error."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return True
+    if column.dtype.kind != "O":
+        return False
+    check_filled(column)
+    cells = column.tolist()
+    if not any(isinstance(cell, str | bool | np.bool_) for cell in cells):
+        return False
+    texts = [str(cell) for cell in cells]
+    numeric = np.array([_reads_as_number(text) for text in texts])
+    resembling = sum(_reads_as_number(text.replace(",", ".")) for text in texts)
+    if 2 * resembling >= len(texts) and not numeric.all():
+        position = int(numeric.argmin())
+        remedy = "correct it, or name the column as categorical"
+        raise cell_error(column, position, f"{texts[position]!r} is not a number; {remedy}")
+    return not numeric.all() or all(isinstance(cell, str) for cell in cells)
+
+
+def _reads_as_number(text: str) -> bool:
+    try:
+        return "_" not in text and bool(np.isfinite(float(text)))
+    except ValueError:
+        return False

@@ -1,0 +1,74 @@
+"""One response's fitted function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from .._arrays import Floats
+from ..data.tiles import FoldedGrid, Tile
+from ..data.training import Training
+
+# write(tile, out, stride) puts the mean in the tile's row r and column c into the flat out[r * stride + c].
+TileWriter = Callable[[Tile, Floats, int], None]
+
+
+class Fitted(ABC):
+    """A function of codes, on the scale that was modelled: `Model` undoes a logarithm.
+
+    It is never changed once made, may be called from many threads, and pickles. Each method runs on the calling
+    thread, takes C-contiguous, writable (d, m) codes that were already checked, and writes m values into `out`.
+    """
+
+    # Which module of `_compiled` has this kind's `point_mean(body, code)` and `point_gradient(body, code, out)`.
+    point_module: str
+    has_std = False
+
+    @property
+    @abstractmethod
+    def cost(self) -> float:
+        """Roughly the nanoseconds that one mean takes, from which work is cut into pieces."""
+
+    @property
+    @abstractmethod
+    def body(self) -> Floats:
+        """The whole function as one flat array, for the routines of `point_module`."""
+
+    @abstractmethod
+    def mean(self, codes: Floats, out: Floats) -> None: ...
+
+    @abstractmethod
+    def gradient(self, codes: Floats) -> Floats:
+        """(d, m), and 0 for a categorical input."""
+
+    def mean_and_std(self, codes: Floats, mean: Floats, std: Floats, noise: bool = True) -> None:
+        """Only where `has_std`. With `noise`, the deviation is that of a new measurement."""
+        raise NotImplementedError
+
+    def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
+        """Prepare for the tiles of a grid on which input j varies along `axes[j]`."""
+
+        def write(tile: Tile, out: Floats, stride: int) -> None:
+            means = np.empty(tile.shape)
+            self.mean(grid.codes(tile, axes), means.reshape(-1))
+            tile_view(tile, out, stride)[:] = means
+
+        return write
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """What to save beside the training rows, as plain JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, state: dict[str, Any], training: Training, target: Floats) -> Self:
+        """The inverse of `state`; `target` is the response on the modelled scale.
+
+        Compiled code checks no bounds, so this raises `ValueError` for anything inconsistent.
+        """
+
+
+def tile_view(tile: Tile, out: Floats, stride: int) -> Floats:
+    """The part of a flat array that a `TileWriter` fills, as a matrix."""
+    return np.ndarray(tile.shape, np.float64, out, strides=(stride * out.itemsize, out.itemsize))

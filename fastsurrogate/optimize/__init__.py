@@ -1,0 +1,1 @@
+"""Goals, searches and the fronts that they return."""

@@ -1,0 +1,1 @@
+"""Slow, obvious NumPy oracles. They never import the package."""
