@@ -69,9 +69,7 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def parallel_map(
-    work: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True
-) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded: bool = True) -> list[Result]:
     """`[work(item) for item in items]`, on threads unless the work is too brief to be `threaded`.
 
     The caller works too and waits only for helpers that have started, so calls may nest.

@@ -105,9 +105,7 @@ class Factors:
             codes = np.empty((len(columns), stop - start))
             for row, name, column in zip(codes, self.names, columns, strict=True):
                 try:
-                    row[:] = self.code_column(
-                        name, column if len(row) == len(table) else column.iloc[start:stop]
-                    )
+                    row[:] = self.code_column(name, column if len(row) == len(table) else column.iloc[start:stop])
                 except CellError as error:
                     raise cell_error(column, start + error.position, error.problem) from None
             return codes

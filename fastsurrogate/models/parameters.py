@@ -23,9 +23,7 @@ class Parameters:
         """Change constructor arguments. They take effect at the next `fit`."""
         known = self.get_params()
         if unknown := [name for name in params if name not in known]:
-            raise ValueError(
-                f"{type(self).__name__} has no setting {listed(unknown)}; it has {listed(known)}"
-            )
+            raise ValueError(f"{type(self).__name__} has no setting {listed(unknown)}; it has {listed(known)}")
         vars(self).update(params)
         return self
 
