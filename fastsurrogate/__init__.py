@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .assess.sensitivity import sensitivity
     from .data.augmentation import augment, augmentation_check
     from .data.columns import CellError
-    from .data.grid import Grid
+    from .data.grid import CoarseGridError, Grid
     from .data.reading import read_table
     from .data.splitting import split
     from .data.writing import write_table
@@ -32,6 +32,7 @@ __all__ = [
     "LSSVM",
     "MGGP",
     "CellError",
+    "CoarseGridError",
     "Front",
     "GaussianProcess",
     "Grid",
@@ -65,6 +66,7 @@ __all__ = [
 # Names load on first use: pandas and Numba together take longer to import than `--help` may.
 _HOMES = {
     "CellError": "data.columns",
+    "CoarseGridError": "data.grid",
     "Front": "optimize.front",
     "GaussianProcess": "models.gaussian_process",
     "Grid": "data.grid",
