@@ -1,11 +1,14 @@
-"""The two fixtures that every benchmark uses. Each records one row of the results table."""
+"""What every benchmark uses. `race` and `figure` each record one row of the results table."""
 
 import time
 from collections.abc import Callable, Mapping
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import pytest
+from results import table
+from tables import Case, load
 
 PACKAGES = (
     *("fastsurrogate", "numba", "numpy", "scipy", "pandas", "pymoo", "moocore", "scikit-learn"),
@@ -17,6 +20,15 @@ BUDGET = 2.0
 SETTLE = 0.05
 
 Call = Callable[[], Any]
+
+
+def pytest_addoption(parser: Any) -> None:
+    parser.addoption("--tables", type=Path, help="a folder of further experiment tables, as tables.py describes")
+
+
+@pytest.fixture(scope="session")
+def cases(pytestconfig: Any) -> list[Case]:
+    return load(pytestconfig.getoption("tables"))
 
 
 def pytest_benchmark_update_machine_info(config: Any, machine_info: dict[str, Any]) -> None:
@@ -108,7 +120,5 @@ def figure(benchmark: Any) -> Callable[..., None]:
 
 
 def pytest_terminal_summary(terminalreporter: Any, config: Any) -> None:
-    from results import table
-
     rows = [one.extra_info for one in config._benchmarksession.benchmarks if one.extra_info]
     terminalreporter.write_line(table(rows))

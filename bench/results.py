@@ -1,6 +1,6 @@
 """Run the benchmarks and rewrite the manual's results table, or compare two saved runs.
 
-python bench/results.py run results.json
+python bench/results.py run results.json [pytest options, such as --tables=FOLDER]
 python bench/results.py write results.json
 python bench/results.py compare before.json after.json
 """
@@ -83,7 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("action", choices=["run", "write", "compare"])
     parser.add_argument("files", nargs="+", type=Path)
-    arguments = parser.parse_args()
+    arguments, pytest_options = parser.parse_known_args()
     if len(arguments.files) != (2 if arguments.action == "compare" else 1):
         parser.error("compare takes two files; run and write take one")
     if arguments.action == "compare":
@@ -92,7 +92,7 @@ def main() -> int:
         return 1 if worse else 0
     if arguments.action == "run":
         pytest = [sys.executable, "-m", "pytest", str(BENCH), f"--benchmark-json={arguments.files[0]}"]
-        if status := subprocess.call([*pytest, "--benchmark-quiet"]):
+        if status := subprocess.call([*pytest, "--benchmark-quiet", *pytest_options]):
             return status
     write(arguments.files[0])
     return 0

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
@@ -45,6 +46,10 @@ class Fitted(ABC):
     def mean_and_std(self, codes: Floats, mean: Floats, std: Floats, noise: bool = True) -> None:
         """Only where `has_std`. With `noise`, the deviation is that of a new measurement."""
         raise NotImplementedError
+
+    def quantile(self, probability: float) -> float:
+        """How many deviations above the mean a value stays under with this probability."""
+        return NormalDist().inv_cdf(probability)
 
     def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
         """Prepare for the tiles of a grid on which input j varies along `axes[j]`."""
