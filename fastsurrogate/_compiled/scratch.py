@@ -8,7 +8,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-
 _LINE = 64
 
 

@@ -35,7 +35,7 @@ SQUARE, EXP, SIN, COS, TANH, PLOG, PSQRT, LOG, SQRT, NEGATE, ABSOLUTE = range(10
 @inlined
 def operate(operation: int, a: Lanes, b: Lanes) -> Lanes:
     """One operator, on scalars or `Lanes`. With one operand, `a` and `b` are both that."""
-    if operation == MULTIPLY or operation == SQUARE:
+    if operation in (MULTIPLY, SQUARE):
         return a * b
     if operation == ADD:
         return a + b
@@ -51,9 +51,9 @@ def operate(operation: int, a: Lanes, b: Lanes) -> Lanes:
         return cos(a)
     if operation == TANH:
         return tanh(a)
-    if operation == PLOG or operation == LOG:
+    if operation in (PLOG, LOG):
         return log(if_equal(a, 0.0, 1.0, absolute(a)) if operation == PLOG else a)
-    if operation == PSQRT or operation == SQRT:
+    if operation in (PSQRT, SQRT):
         return sqrt(absolute(a) if operation == PSQRT else a)
     if operation == POWER:
         return power(a, b)
@@ -101,7 +101,7 @@ def forward(nodes: Floats, first: int, size: int, codes: Floats, start: int, cou
         if operation == VARIABLE:
             for lane in range(0, count, WIDTH):
                 store(tape, own + lane, (load_some(codes, row + lane, count - lane) - shift) * factor)
-        elif operation == MULTIPLY or operation == SQUARE:
+        elif operation in (MULTIPLY, SQUARE):
             for lane in range(0, count, WIDTH):
                 store(tape, own + lane, load(tape, left + lane) * load(tape, right + lane))
         elif operation == LEVEL:
