@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .data.augmentation import augment, augmentation_check
     from .data.columns import CellError
     from .data.grid import CoarseGridError, Grid
-    from .data.reading import read_table
+    from .data.reading import read_pieces, read_table
     from .data.splitting import split
     from .data.writing import write_table
     from .metrics import Validation
@@ -53,6 +53,7 @@ __all__ = [
     "plot",
     "progress",
     "pymoo_problem",
+    "read_pieces",
     "read_table",
     "report",
     "sensitivity",
@@ -86,6 +87,7 @@ _HOMES = {
     "nsga2": "optimize.nsga2",
     "pareto_mask": "optimize.pareto",
     "pymoo_problem": "optimize.nsga2",
+    "read_pieces": "data.reading",
     "read_table": "data.reading",
     "report": "plot.report",
     "sensitivity": "assess.sensitivity",

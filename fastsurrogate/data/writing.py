@@ -14,10 +14,10 @@ import pandas as pd
 
 from .columns import RUN_INDEX
 from .escaping import escape
+from .sources import WORKBOOKS
 
 # Few enough that the text of one block stays in the processor's cache.
 _BLOCK_CELLS = 65_536
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def write_table(
             path.write(block.decode())
         return
     suffix = Path(path).suffix.lower()
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         raise ValueError(f"cannot write {path}: tables are written as .csv or .tsv, which spreadsheets open")
     with atomic(path) as temporary, temporary.open("wb") as file:
         file.writelines(_blocks(pieces, index, b"\t" if suffix == ".tsv" else b","))

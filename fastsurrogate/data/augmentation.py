@@ -1,0 +1,79 @@
+"""Noisy copies of runs, labelled so that no copy is ever tested against its own original."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Floats
+from .._settings import as_names, check_integer, check_number
+from .columns import RUN_INDEX, check_table, columns_of, is_categorical, numbers_of
+from .training import MAX_ROWS
+
+
+def augment(
+    table: pd.DataFrame,
+    copies: int = 2,
+    noise: float = 0.05,
+    random_state: int | None = 0,
+    *,
+    categorical: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """The rows, followed by `copies` noisy copies of them, with an index named `source_run`.
+
+    Each numeric column gets Gaussian noise whose deviation is `noise` times the column's range. Other columns,
+    and those named in `categorical`, are copied as they are.
+    """
+    check_table(table, "table")
+    rounds = 1 + check_integer("copies", copies, 0)
+    if rounds * len(table) > MAX_ROWS:
+        raise ValueError(f"copies={copies} gives {rounds * len(table):,} rows; the limit is {MAX_ROWS:,}")
+    share = check_number("noise", noise, 0)
+    generator = np.random.default_rng(None if random_state is None else check_integer("random_state", random_state, 0))
+    if RUN_INDEX in table.columns:
+        table = table.set_index(RUN_INDEX)
+    rows = np.tile(np.arange(len(table)), rounds)
+    augmented = table.iloc[rows].set_axis(pd.Index(_sources(table.index)[rows], name=RUN_INDEX))
+    augmented.attrs = {}
+    for label, numbers in _numeric_columns(table, as_names(categorical)).items():
+        noisy = numbers[rows]
+        noisy[len(table) :] += generator.normal(0, share * np.ptp(numbers), len(rows) - len(table))
+        augmented[label] = noisy
+    return augmented
+
+
+def augmentation_check(table: pd.DataFrame, augmented: pd.DataFrame) -> pd.DataFrame:
+    """The two-sample Kolmogorov–Smirnov `statistic` and `p` of each numeric column, before against after.
+
+    A high `p` says that the copies kept the column's distribution, and nothing about what a model gains by them.
+    """
+    from scipy.stats import ks_2samp
+
+    check_table(table, "table")
+    check_table(augmented, "augmented")
+    before = _numeric_columns(table.drop(columns=RUN_INDEX, errors="ignore"), [])
+    after = columns_of(augmented, [str(label) for label in before])
+    tests = [ks_2samp(numbers, numbers_of(column)) for numbers, column in zip(before.values(), after, strict=True)]
+    return pd.DataFrame([(test.statistic, test.pvalue) for test in tests], list(before), ["statistic", "p"])
+
+
+def _sources(index: pd.Index) -> pd.Index:
+    if RUN_INDEX in index.names:
+        return index.get_level_values(RUN_INDEX)
+    # Labels repeat where tables were joined, and such rows are not one run.
+    return index if index.is_unique and index.nlevels == 1 and not index.hasnans else pd.RangeIndex(len(index))
+
+
+def _numeric_columns(table: pd.DataFrame, categorical: list[str]) -> dict[Any, Floats]:
+    columns_of(table, categorical)
+    return {
+        column.name: numbers_of(column)
+        for column in columns_of(table)
+        if str(column.name) not in categorical and _holds_measurements(column)
+    }
+
+
+def _holds_measurements(column: pd.Series) -> bool:
+    filled = column.dropna()
+    return len(filled) > 0 and column.dtype.kind not in "mM" and not is_categorical(filled)

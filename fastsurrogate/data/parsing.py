@@ -1,0 +1,136 @@
+"""The rows under the header, a block of text at a time."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from typing import NamedTuple, TextIO
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Ints
+from .cells import is_number
+from .layout import ANY_GAP, WIDE_GAP, Layout, split_rows
+
+BLOCK_CHARACTERS = 1 << 21
+MAX_LINE_CHARACTERS = 1 << 22
+_MOST_LINES_IN_A_CELL = 1000
+
+
+class RowError(Exception):
+    """A fault in the row at `position`, from 0, of a block."""
+
+    def __init__(self, position: int, problem: str) -> None:
+        self.position, self.problem = position, problem
+
+
+class Block(NamedTuple):
+    """`table` has numbered columns and no empty rows. `positions` are its rows among the `length` in the text."""
+
+    table: pd.DataFrame
+    positions: Ints
+    length: int
+
+
+def blocks_of(file: TextIO) -> Iterator[str]:
+    """The text in blocks of whole rows."""
+    while text := file.read(BLOCK_CHARACTERS):
+        rest = [file.readline(MAX_LINE_CHARACTERS)]
+        if len(rest[0]) == MAX_LINE_CHARACTERS:
+            raise ValueError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+        quotes = rest[0].count('"') + (text.count('"') if '"' in text else 0)
+        while quotes % 2 and len(rest) < _MOST_LINES_IN_A_CELL:
+            rest.append(file.readline(MAX_LINE_CHARACTERS))
+            quotes += rest[-1].count('"')
+        yield "".join([text, *rest]).replace("\0", "").replace("\ufeff", "")
+
+
+def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:
+    """Columns of plain numbers become numbers. The others, and those in `as_text`, stay text."""
+    separator = layout.separator
+    if separator in (ANY_GAP, WIDE_GAP):
+        text, separator = _checked(text, layout), "\t"
+
+    def read(skipped: Collection[int] = ()) -> pd.DataFrame:
+        return _read(text, separator, layout, as_text, skipped)
+
+    try:
+        table = read()
+    except pd.errors.ParserError:
+        text, separator = _checked(text, layout), "\t"
+        table = read()
+    if '"' in text and len(table) < text.count("\n"):
+        _check_quotes(table, layout)
+    length, empty = len(table), _empty_rows(table)
+    if len(empty):
+        table = read(empty.tolist())  # Empty rows would turn whole numbers into floats.
+    return Block(table, np.delete(np.arange(length), empty), length)
+
+
+def _read(
+    text: str, separator: str, layout: Layout, as_text: Collection[int], skipped: Collection[int]
+) -> pd.DataFrame:
+    width = len(layout.names)
+    # pandas takes the extra cells of a first row for an index, so that row is one of ours, and is dropped.
+    header = separator.join(map(str, range(width))) + "\n"
+    table = pd.read_csv(
+        io.BytesIO((header + text).encode()),
+        sep=separator,
+        decimal="." if layout.decimal == separator else layout.decimal,
+        names=range(width),
+        header=0,
+        dtype=dict.fromkeys(as_text, object) or None,
+        skiprows=[position + 1 for position in skipped] or None,
+        keep_default_na=False,
+        na_values=[""],
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+    if not isinstance(table.index, pd.RangeIndex):
+        raise pd.errors.ParserError
+    return table
+
+
+def _checked(text: str, layout: Layout) -> str:
+    """The same rows, set apart by tabs, once each is known to fit the header."""
+    width, aligned = len(layout.names), layout.separator in (ANY_GAP, WIDE_GAP)
+    lines, rows, read = io.StringIO(text).readlines(), [], 0
+    try:
+        for cells, read in split_rows([*lines, "\n"], layout.separator):  # noqa: B007
+            if len(cells) != width and "".join(cells).strip():
+                # Under commas, even an empty extra cell may mean that a decimal comma has shifted the others.
+                extra = len(cells) > width and (layout.separator == "," or "".join(cells[width:]).strip())
+                if aligned or extra:
+                    hint = "" if aligned else "; look for a decimal comma, or a separator inside a cell"
+                    raise RowError(len(rows), f"it has {len(cells)} cells, but the header has {width}{hint}")
+            rows.append(cells[:width])
+    except csv.Error:
+        raise RowError(len(rows), "a quotation mark is never closed") from None
+    if rows.pop():  # The empty line that was added has vanished into a cell.
+        raise RowError(len(rows), "a quotation mark is never closed")
+    tidy = io.StringIO()
+    csv.writer(tidy, delimiter="\t", lineterminator="\n").writerows(rows)
+    return tidy.getvalue()
+
+
+def _check_quotes(table: pd.DataFrame, layout: Layout) -> None:
+    """Two ditto marks read as one quoted cell, which would hide the rows between them."""
+    for _, column in table.select_dtypes(exclude="number").items():
+        for position, cell in enumerate(column.tolist()):
+            if isinstance(cell, str) and "\n" in cell and cell.count(layout.separator) >= len(layout.names) - 1 > 0:
+                parts = cell.replace("\n", layout.separator).split(layout.separator)
+                if any(map(is_number, parts)):
+                    raise RowError(position, "a quotation mark opens a cell that takes in the next row; remove it")
+
+
+def _empty_rows(table: pd.DataFrame) -> Ints:
+    rows = np.arange(len(table))
+    for _, column in sorted(table.items(), key=lambda item: item[1].dtype.kind == "O"):
+        cells = np.asarray(column)[rows]
+        empty = pd.isna(cells)
+        if cells.dtype.kind == "O":
+            empty |= np.array([str(cell).isspace() for cell in cells], dtype=bool)
+        if not len(rows := rows[empty]):
+            break
+    return rows
