@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._arrays import Floats
 from .._settings import as_names, check_integer, check_number
-from .columns import RUN_INDEX, check_table, columns_of, is_categorical, numbers_of
+from .columns import RUN_INDEX, columns_of, is_categorical, numbers_of
 from .training import MAX_ROWS
 
 
@@ -25,14 +25,12 @@ def augment(
     Each numeric column gets Gaussian noise whose deviation is `noise` times the column's range. Other columns,
     and those named in `categorical`, are copied as they are.
     """
-    check_table(table, "table")
+    table = labelled(table, "table")
     rounds = 1 + check_integer("copies", copies, 0)
     if rounds * len(table) > MAX_ROWS:
         raise ValueError(f"copies={copies} gives {rounds * len(table):,} rows; the limit is {MAX_ROWS:,}")
     share = check_number("noise", noise, 0)
-    generator = np.random.default_rng(None if random_state is None else check_integer("random_state", random_state, 0))
-    if RUN_INDEX in table.columns:
-        table = table.set_index(RUN_INDEX)
+    generator = random_numbers(random_state)
     rows = np.tile(np.arange(len(table)), rounds)
     augmented = table.iloc[rows].set_axis(pd.Index(_sources(table.index)[rows], name=RUN_INDEX))
     augmented.attrs = {}
@@ -50,12 +48,21 @@ def augmentation_check(table: pd.DataFrame, augmented: pd.DataFrame) -> pd.DataF
     """
     from scipy.stats import ks_2samp
 
-    check_table(table, "table")
-    check_table(augmented, "augmented")
-    before = _numeric_columns(table.drop(columns=RUN_INDEX, errors="ignore"), [])
-    after = columns_of(augmented, [str(label) for label in before])
+    before = _numeric_columns(labelled(table, "table"), [])
+    after = columns_of(labelled(augmented, "augmented"), [str(label) for label in before])
     tests = [ks_2samp(numbers, numbers_of(column)) for numbers, column in zip(before.values(), after, strict=True)]
     return pd.DataFrame([(test.statistic, test.pvalue) for test in tests], list(before), ["statistic", "p"])
+
+
+def labelled(table: Any, argument: str) -> pd.DataFrame:
+    """The checked table, with a column named `source_run` as its index."""
+    if not isinstance(table, pd.DataFrame) or table.empty:
+        raise ValueError(f"{argument} must be a DataFrame with at least one row and column")
+    return table.set_index(RUN_INDEX) if RUN_INDEX in table.columns else table
+
+
+def random_numbers(random_state: int | None) -> np.random.Generator:
+    return np.random.default_rng(None if random_state is None else check_integer("random_state", random_state, 0))
 
 
 def _sources(index: pd.Index) -> pd.Index:
