@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .data.grid import CoarseGridError, Grid
     from .data.reading import read_pieces, read_table
     from .data.splitting import split
-    from .data.writing import write_table
+    from .data.writing import atomic, write_table
     from .metrics import Validation
     from .models.gaussian_process import GaussianProcess
     from .models.lssvm import LSSVM
@@ -40,6 +40,7 @@ __all__ = [
     "Model",
     "ResponseSurface",
     "Validation",
+    "atomic",
     "augment",
     "augmentation_check",
     "compare",
@@ -77,6 +78,7 @@ _HOMES = {
     "Model": "models.model",
     "ResponseSurface": "models.response_surface",
     "Validation": "metrics",
+    "atomic": "data.writing",
     "augment": "data.augmentation",
     "augmentation_check": "data.augmentation",
     "compare": "assess.comparison",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .cells import MISSING, evident_mark, is_number, tidy_text
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 100
 MAX_COLUMNS = 16_384
 # Columns aligned with spaces: any gap parts two cells, or only a gap too wide to stand inside a name.
 ANY_GAP, WIDE_GAP = "spaces", "wide spaces"

@@ -42,7 +42,8 @@ def blocks_of(file: TextIO) -> Iterator[str]:
         while quotes % 2 and len(rest) < _MOST_LINES_IN_A_CELL:
             rest.append(file.readline(MAX_LINE_CHARACTERS))
             quotes += rest[-1].count('"')
-        yield "".join([text, *rest]).replace("\0", "").replace("\ufeff", "")
+        text = "".join([text, *rest]).replace("\ufeff", "")
+        yield text.replace("\0", "") if "\0" in text else text
 
 
 def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:
@@ -95,9 +96,9 @@ def _read(
 def _checked(text: str, layout: Layout) -> str:
     """The same rows, set apart by tabs, once each is known to fit the header."""
     width, aligned = len(layout.names), layout.separator in (ANY_GAP, WIDE_GAP)
-    lines, rows, read = io.StringIO(text).readlines(), [], 0
+    rows: list[list[str]] = []
     try:
-        for cells, read in split_rows([*lines, "\n"], layout.separator):  # noqa: B007
+        for cells, _ in split_rows([*io.StringIO(text), "\n"], layout.separator):
             if len(cells) != width and "".join(cells).strip():
                 # Under commas, even an empty extra cell may mean that a decimal comma has shifted the others.
                 extra = len(cells) > width and (layout.separator == "," or "".join(cells[width:]).strip())

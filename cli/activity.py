@@ -1,0 +1,91 @@
+"""Notices and the progress of long work, on standard error."""
+
+import logging
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import fastsurrogate as fs
+
+from .terminal import tell
+
+# Seconds before a bar appears, and between the lines that stand for it in a log.
+BAR_AFTER, FIRST_LINE_AFTER, LINE_EVERY = 0.5, 2.0, 10.0
+
+
+class _Notices(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.given: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (notice := record.getMessage()) not in self.given:  # Each fold of a validation would repeat it.
+            self.given.add(notice)
+            tell(notice)
+
+
+class _Progress:
+    """A bar in a terminal, and a line now and then elsewhere. Brief work shows nothing."""
+
+    def __init__(self) -> None:
+        self.bar: Any = None
+        self.started = self.due = 0.0
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if done == 0 or done >= total:
+            self.close()
+            self.started, self.due = now, now + (BAR_AFTER if sys.stderr.isatty() else FIRST_LINE_AFTER)
+        elif now >= self.due:
+            left = _duration((now - self.started) * (total - done) / done)
+            if sys.stderr.isatty():
+                self.bar = self.bar or _started_bar(task)
+                self.bar.update(self.bar.task_ids[0], completed=done, total=total, left=left)
+            else:
+                tell(f"{task}: {100 * done // total}%, about {left} left")
+                self.due = now + LINE_EVERY
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.stop()
+            self.bar = None
+
+
+def _started_bar(task: str) -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    label, left = (TextColumn(text, markup=False) for text in ("{task.description}", "about {task.fields[left]} left"))
+    console = Console(stderr=True, markup=False)
+    bar = Progress(
+        label, BarColumn(), TaskProgressColumn(), left, console=console, transient=True, redirect_stdout=False
+    )
+    bar.add_task(task, left="")
+    bar.start()
+    return bar
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's notices, warnings and progress while the block runs."""
+    logger, notices, progress = logging.getLogger("fastsurrogate"), _Notices(), _Progress()
+    level = logger.level
+    logger.addHandler(notices)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings(), fs.progress.listening(progress):
+            warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+            yield
+    finally:
+        progress.close()
+        logger.removeHandler(notices)
+        logger.setLevel(level)

@@ -1,0 +1,81 @@
+"""The commands together, and how a process starts and ends."""
+
+import gc
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+import fastsurrogate as fs
+
+from . import designs, modelling, predicting, sweeping
+from .activity import reporting
+from .terminal import tell
+
+BAD_INPUT, INFEASIBLE = 2, 3
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit status: 0 for success, 2 for bad input, 3 for no feasible setting.",
+)
+for command in (
+    *(sweeping.sweep, modelling.fit, predicting.predict, modelling.compare, modelling.export),
+    *(designs.design, designs.taguchi),
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"fastsurrogate {version('fastsurrogate')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    threads: Annotated[
+        int | None, typer.Option(min=1, max=1024, metavar="N", help="Threads to use. Default: one per core.")
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Fit surrogate models to a table of experiments, and find the best settings."""
+    if threads is not None:
+        fs.set_threads(threads)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run one command in this process, and return its exit status."""
+    try:
+        with reporting():
+            app(arguments, prog_name="fastsurrogate")
+    except SystemExit as ending:  # Also how Typer ends on Ctrl-C and on a closed pipe.
+        return int(ending.code or 0)
+    except MemoryError:
+        tell("Error: there is not enough memory for this; use fewer rows or points")
+    except (ValueError, OSError) as error:
+        tell(f"Error: {error}")
+        if type(error) is not ValueError and isinstance(error, fs.InfeasibleError):
+            return INFEASIBLE
+    return BAD_INPUT
+
+
+def main() -> NoReturn:
+    """The `fastsurrogate` command."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Importing pandas and Numba makes a great many objects and no garbage, so collecting it only costs time.
+    gc.set_threshold(200_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,127 @@
+"""What the user typed, as the library's arguments."""
+
+import csv
+import math
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+_MOST_NAMES_SHOWN = 30
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def matching(name: str, known: Sequence[str]) -> str | None:
+    """The known name that is this one, or the only one that differs from it just by case or spaces."""
+    name = name.strip()
+    if name in known:
+        return name
+    alike = {one for one in known if _plain(one) == _plain(name.strip("`"))}
+    return alike.pop() if len(alike) == 1 else None
+
+
+def _plain(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).split()).casefold()
+
+
+def one_name(option: str, typed: str, known: Sequence[str]) -> str:
+    if (name := matching(typed, known)) is None:
+        more = f" and {len(known) - _MOST_NAMES_SHOWN} more" if len(known) > _MOST_NAMES_SHOWN else ""
+        choices = ", ".join(map(repr, known[:_MOST_NAMES_SHOWN]))
+        raise ValueError(f"{option} names {typed.strip()!r}, which is not among {choices}{more}")
+    return name
+
+
+def names_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> list[str]:
+    """Comma-separated names. A name may itself hold commas, so the longest known one is taken first."""
+    names = []
+    longest = 1 + max((name.count(",") for name in known), default=0)
+    for text in typed or ():
+        parts = text.split(",")
+        while parts:
+            counts = range(min(longest, len(parts)), 0, -1)
+            count = next((n for n in counts if matching(",".join(parts[:n]), known) is not None), 1)
+            if (name := ",".join(parts[:count])).strip():
+                names.append(one_name(option, name, known))
+            del parts[:count]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"{option} names {repeated[0]!r} twice")
+    return names
+
+
+def assignments(option: str, typed: Iterable[str] | None, known: Sequence[str] | None = None) -> dict[str, str]:
+    """Each NAME=VALUE. With `known`, the name has to be one of those, and may hold an equals sign."""
+    assigned = {}
+    for text in typed or ():
+        cuts = [place for place, sign in enumerate(text) if sign == "=" and text.count("`", 0, place) % 2 == 0]
+        cut = next((cut for cut in cuts if matching(text[:cut], known or ())), cuts[0] if cuts else 0)
+        name, value = text[:cut].strip().strip("`"), text[cut + 1 :].strip()
+        if not name or not value:
+            raise ValueError(f"{option} takes NAME=VALUE, not {text!r}")
+        name = name if known is None else one_name(option, text[:cut], known)
+        if name in assigned:
+            raise ValueError(f"{option} names {name!r} twice")
+        assigned[name] = value
+    return assigned
+
+
+def items_in(text: str) -> list[str]:
+    """Comma-separated values, of which one in double quotes may hold a comma."""
+    return [item.strip() for item in next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))]
+
+
+def number_in(text: str) -> int | float | None:
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    if "_" in text or not math.isfinite(number):
+        return None
+    return int(text) if text.strip().lstrip("+-").isdecimal() else number
+
+
+def bounds_in(typed: Iterable[str] | None, inputs: Sequence[str], levels: dict[str, list[Any]]) -> dict[str, Any]:
+    """The library's `bounds`. A level may look like a range, as the ratio 1:2 does."""
+    bounds: dict[str, Any] = {}
+    for name, text in assignments("--bounds", typed, inputs).items():
+        textual = name in levels and isinstance(levels[name][0], str | bool)
+        ranged = ":" in text and not textual
+        if textual:
+            bounds[name] = [text] if matching(text, [str(level) for level in levels[name]]) else items_in(text)
+            continue
+        numbers = [number_in(item) for item in (text.split(":") if ranged else items_in(text))]
+        if None in numbers or (ranged and len(numbers) > 3):
+            raise ValueError(f"--bounds for {name!r} takes LOW:HIGH, LOW:HIGH:STEP or listed numbers, not {text!r}")
+        bounds[name] = tuple(numbers) if ranged else numbers
+    return bounds
+
+
+def setting_in(text: str) -> Any:
+    """A number, true, false, none, a word, or a comma-separated list of words."""
+    if "," in text:
+        return [item for item in items_in(text) if item]
+    number = number_in(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text if number is None else number)
+
+
+def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input or another output."""
+    taken = [(path.expanduser(), "an input") for path in inputs if path is not None]
+    for option, given in outputs.items():
+        if given is None:
+            continue
+        path = given.expanduser()
+        for other, role in taken:
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+                raise ValueError(f"--{option} {given} is also {role}, which would be lost; choose another file")
+        folder = path.resolve().parent
+        if path.is_dir():
+            raise ValueError(f"--{option} {given} is a folder; name a file")
+        if path.suffix.lower() in _WORKBOOKS:
+            raise ValueError(f"--{option} {given}: workbooks are not written; spreadsheets open a .csv file")
+        if not path.exists() and not folder.is_dir():
+            raise ValueError(f"--{option} {given}: there is no folder {given.parent}")
+        if not os.access(path if path.exists() else folder, os.W_OK):
+            raise ValueError(f"--{option} {given} may not be written")
+        taken.append((path, f"--{option}"))

@@ -1,0 +1,89 @@
+"""A front's picks and best measured runs, for people and for scripts."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import fastsurrogate as fs
+
+from .terminal import counted, figures, say, show_table, telling_digits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_MEASURED_SHOWN = 10
+
+
+def show_front(front: fs.Front, model: fs.Model, validation: fs.Validation | None) -> None:
+    if validation is not None and validation.uninformative:
+        names = ", ".join(validation.uninformative)
+        say(f"Warning: the model predicts {names} no better than the mean. Do not rely on the settings below.", "")
+    picks = front.picks
+    labels = [
+        (str(name or "pick"), figures(picks.index.get_level_values(level), ".10g"))
+        for level, name in enumerate(picks.index.names)
+    ]
+    columns = [column for column in _columns(picks, front.table, model) if column[0] != front.goals.by]
+    uncertain = any(f"{name}_std" in picks for name in model.responses_)
+    title = "Recommended settings" + (" (± the standard deviation of a new measurement)" if uncertain else "")
+    show_table(title, [*labels, *columns], labels=len(labels), turn=True)
+    for level, reason in front.infeasible_levels.items():
+        say(f"Nothing is feasible for {front.goals.by} = {level}: {reason}", "")
+    _show_measured(front, model)
+    method = "NSGA-II tried" if front.search == "nsga2" else "Swept a grid of"
+    say(
+        f"{method} {counted(front.evaluated, 'setting')}: {front.skipped:,} skipped as unlike any run, "
+        f"{front.feasible:,} feasible, {len(front.table):,} on the front."
+    )
+    if beyond := int((picks["extrapolation"] > 1 + 1e-6).sum()):
+        say(f"Warning: {beyond} of the picks lie outside the region of the runs, where the model is untested.")
+
+
+def _show_measured(front: fs.Front, model: fs.Model) -> None:
+    measured = front.measured
+    if not len(measured):
+        say("No measured run meets the limits and bounds.", "")
+        return
+    title = "Best measured runs"
+    if len(measured) > MOST_MEASURED_SHOWN:
+        # Each objective's best run, then others from along the front.
+        goals, runs = front.goals, measured.reset_index(drop=True)
+        best = [*(runs[name].idxmin() for name in goals.minimize), *(runs[name].idxmax() for name in goals.maximize)]
+        along = runs.sort_values(goals.objectives[0]).index
+        spread = along[len(runs) // MOST_MEASURED_SHOWN // 2 :: len(runs) // MOST_MEASURED_SHOWN + 1]
+        shown = set(list(dict.fromkeys([*best, *spread]))[:MOST_MEASURED_SHOWN])
+        title += f" ({len(shown)} of {len(runs):,})"
+        measured = runs.loc[[row for row in along if row in shown]]
+    columns = [
+        (name, figures(column, ".10g" if name in model.inputs_ + model.responses_ else ".5g"))
+        for name, column in measured.items()
+    ]
+    show_table(title, [column for column in columns if column[0] != "extrapolation"], labels=0, turn=True)
+
+
+def _columns(picks: pd.DataFrame, table: pd.DataFrame, model: fs.Model) -> list[tuple[str, list[str]]]:
+    deviations = {f"{name}_std" for name in model.responses_ if f"{name}_std" in picks}
+    columns = []
+    for name in picks.columns:
+        if name not in {*deviations, "extrapolation"}:
+            cells = figures(picks[name], telling_digits(table[name]))
+            if f"{name}_std" in deviations:
+                cells = [
+                    f"{cell} ± {std}" for cell, std in zip(cells, figures(picks[f"{name}_std"], ".2g"), strict=True)
+                ]
+            columns.append((name, cells))
+    return columns
+
+
+def front_record(front: fs.Front) -> dict[str, Any]:
+    picks = zip(front.picks.index.get_level_values(-1), front.picks.to_dict("records"), strict=True)
+    return {
+        "search": front.search,
+        "evaluated": front.evaluated,
+        "skipped": front.skipped,
+        "feasible": front.feasible,
+        "front_size": len(front.table),
+        "picks": [{"pick": label} | row for label, row in picks],
+        "measured": front.measured.to_dict("records"),
+        "infeasible_levels": front.infeasible_levels,
+    }
