@@ -16,9 +16,10 @@ import numpy as np
 
 from .._arrays import Floats
 from .elementary import cos, exp, log, power, sin, tanh
-from .jit import compiled, inlined, internal
+from .jit import compiled, internal
 from .lanes import WIDTH, Lanes, item, load, load_some, repeat, store, store_some
 from .maths import absolute, fma, if_equal, if_less, sqrt
+from .parts import inlined_part, part
 from .scratch import aligned, on_stack
 
 NODE = 4
@@ -32,7 +33,7 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM = range(3, 10)
 SQUARE, EXP, SIN, COS, TANH, PLOG, PSQRT, LOG, SQRT, NEGATE, ABSOLUTE = range(10, 21)
 
 
-@inlined
+@inlined_part
 def operate(operation: int, a: Lanes, b: Lanes) -> Lanes:
     """One operator, on scalars or `Lanes`. With one operand, `a` and `b` are both that."""
     if operation in (MULTIPLY, SQUARE):
@@ -64,7 +65,7 @@ def operate(operation: int, a: Lanes, b: Lanes) -> Lanes:
     return -a if operation == NEGATE else absolute(a)
 
 
-@inlined
+@inlined_part
 def pass_back(operation: int, a: Lanes, b: Lanes, value: Lanes, slope: Lanes) -> tuple[Lanes, Lanes]:
     """The chain rule: from the slope in a node's value to those in its operands. Only for a fitted sum's operators."""
     if operation == MULTIPLY:
@@ -90,7 +91,7 @@ def pass_back(operation: int, a: Lanes, b: Lanes, value: Lanes, slope: Lanes) ->
     return slope, slope
 
 
-@internal
+@part
 def forward(nodes: Floats, first: int, size: int, codes: Floats, start: int, count: int, tape: Floats) -> None:
     """Fill the tape for `count` ≤ BLOCK columns of `codes` from `start`. The tree begins at flat offset `first`."""
     for node in range(size):
@@ -115,7 +116,7 @@ def forward(nodes: Floats, first: int, size: int, codes: Floats, start: int, cou
                 store(tape, own + lane, operate(operation, load(tape, left + lane), load(tape, right + lane)))
 
 
-@internal
+@part
 def backward(nodes: Floats, first: int, size: int, weight: float, count: int, tape: Floats, slopes: Floats) -> None:
     """After `forward`, fill a second tape with the slope of weight × tree in each node's value."""
     for lane in range(0, count, WIDTH):
@@ -172,7 +173,7 @@ def add_gradients(body: Floats, largest: int, codes: Floats, out: Floats) -> Non
                 at += NODE
 
 
-@inlined
+@inlined_part
 def _forward_point(body: Floats, first: int, size: int, code: Floats, values: Floats) -> float:
     value = 0.0
     for node in range(size):

@@ -58,9 +58,9 @@ class ResponseSurface(FormulaModel[TreeSum]):
     def _fit_response(self, training: Training, response: int, target: Floats, logged: bool) -> TreeSum:
         design = _Design(training, self.degree)
         centre, scale = map(float, centre_and_scale(target))
-        weights = design.solve((target - centre) / scale)
+        exact = design.solve((target - centre) / scale) * scale / design.sizes
         places = decimal_places(scale) + _DIGITS
-        weights = [round(weight, places) for weight in (weights * scale / design.sizes).tolist()]
+        weights = [round(weight, places) for weight in exact.tolist()]
         terms = [(weight, design.tree(term)) for term, weight in enumerate(weights) if term and weight]
         return TreeSum(round(centre + weights[0], places), terms)
 
@@ -114,7 +114,7 @@ class _Design:
             gains, rank = 1 / values, rank + len(values)
             if 0 < len(values) < stop - start and rank == np.unique(self.codes, axis=1).shape[1]:
                 spare = len(target) - rank
-                gains = _ridge_gains(values, shares[:, -1], table[:, -1] @ table[:, -1], spare)
+                gains = _ridge_gains(values, shares[:, -1], float(table[:, -1] @ table[:, -1]), spare)
             solved.append((start, stop, right.T * gains, shares))
         for start, stop, inverse, shares in reversed(solved):
             weights[start:stop] = inverse @ (shares[:, -1] - shares[:, :-1] @ weights[stop:])
@@ -131,7 +131,7 @@ class _Design:
             terms = leaves[self.first] * leaves[self.second] / self.sizes[:, None]
             table = np.hstack([table.T, np.vstack([terms, target[start : start + step]])]).T
             if len(table) > width:
-                table = np.linalg.qr(table, mode="r")
+                table = np.asarray(np.linalg.qr(table, mode="r"))
         return table
 
 

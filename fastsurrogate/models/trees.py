@@ -75,7 +75,7 @@ class Tree:
 
     def evaluate(self, rows: Floats, out: Floats | None = None) -> Floats:
         """The tree at each column of the (d, m) array `rows`. `out` may be one of those rows."""
-        rows = np.require(rows, np.float64, "CW")
+        rows = np.require(rows, np.float64, ["C", "W"])
         out = np.empty(rows.shape[1]) if out is None else out
         if max(self.rows, default=-1) >= len(rows) or out.shape != rows.shape[1:]:
             raise ValueError(f"a tree over rows {sorted(self.rows)} cannot turn {rows.shape} into {out.shape}")

@@ -1,0 +1,125 @@
+"""Independent runs of the compiled evolution, on threads and under one clock."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats
+from .._compiled.mggp.evolution import evolve
+from .._compiled.mggp.state import CONTROL, Crowd, Pool, allocate
+from .._compiled.threads import stop_if_abandoned
+from .._compiled.trees import LEVEL, LINK, VARIABLE
+from .mggp_sample import Sample
+
+# A call to compiled code makes children for about this many rows in all, which takes a few milliseconds.
+_ROWS_PER_CALL = 500_000
+# Breeding and solving for a child take as long as this many rows.
+_OVERHEAD_ROWS = 400
+KNOBS = dict(p0=1.0, p1=0.5, p2=0.5, p3=0.97, p4=0.25, p5=1.2, gain=0.5, spread=40)
+
+
+class Found(NamedTuple):
+    """A member of a run's front. Its genes are packed trees."""
+
+    complexity: int
+    error: float
+    constants: int
+    genes: list[Floats]
+
+
+class Clock:
+    """Shares one timeout between all the runs of a fit, however many of them get a thread at a time."""
+
+    def __init__(self, seconds: float | None, runs: int) -> None:
+        self.end = math.inf if seconds is None else time.perf_counter() + seconds
+        self._waiting, self._active, self._lock = runs, 0, threading.Lock()
+
+    @contextmanager
+    def turn(self) -> Iterator[Callable[[], bool]]:
+        """Yield a function that says whether this run's share of the time is over."""
+        start = time.perf_counter()
+
+        def is_over() -> bool:
+            return time.perf_counter() > start + (self.end - start) / (1 + math.ceil(self._waiting / self._active))
+
+        with self._lock:
+            self._waiting, self._active = self._waiting - 1, self._active + 1
+        try:
+            yield is_over
+        finally:
+            with self._lock:
+                self._active -= 1
+
+
+class Search:
+    """What the runs for one response share. `settings` has the user's fields of the control record."""
+
+    def __init__(self, sample: Sample, settings: Mapping[str, Any]) -> None:
+        self.sample = sample
+        self.codes, self.table, mean, deviation = sample.for_search()
+        self.has_signal = len(sample.varying) > 0 and deviation > 1e-12
+        self.controls = np.zeros(1, CONTROL)
+        control = self.controls[0]
+        for name, value in settings.items():
+            if name == "functions":
+                control["function_count"], control[name][: len(value)] = len(value), value
+            else:
+                control[name] = value
+        control["max_genes"] = max(min(control["max_genes"], len(sample.target) - 2), 1)
+        control["widest_angle"] = sample.widest_angle
+        control["widest_spread"] = KNOBS["spread"] + 2 * math.sqrt(len(sample.target))
+        control["least_gain"] = KNOBS["gain"] / sample.evidence
+        for k in range(6):
+            control[f"p{k}"] = KNOBS[f"p{k}"]
+        if self.has_signal:
+            control["lowest"], control["highest"] = (
+                (sample.lowest - mean) / deviation,
+                (sample.highest - mean) / deviation,
+            )
+
+    def run(
+        self,
+        seed: np.uint64,
+        generations: int | None,
+        is_over: Callable[[], bool],
+        is_good_enough: Callable[[Found], bool] | None,
+    ) -> tuple[list[Found], int]:
+        """One run's front, and the number of candidates that it scored."""
+        if not self.has_signal:
+            return [], 0
+        controls = self.controls.copy()
+        control = controls[0]
+        control["seed"] = seed
+        pool, crowd = allocate(control, self.codes, self.table, self.sample.inputs[self.sample.varying])
+        population, brood = int(control["population"]), int(control["population"] - control["elites"])
+        left = math.inf if generations is None else population + (generations - 1) * brood
+        step, checked = max(_ROWS_PER_CALL // (self.codes.shape[1] + _OVERHEAD_ROWS), 1), math.inf
+        while left:
+            stop_if_abandoned()
+            children = int(min(step, left, brood if is_good_enough else left))
+            evolve(controls, pool, crowd, children, False)
+            left -= children
+            if is_over():
+                break
+            if is_good_enough and control["bars"][-1] < checked:
+                checked = control["bars"][-1]
+                if is_good_enough(self._found(pool, crowd, control["front"][control["front_size"] - 1])):
+                    break
+        evolve(controls, pool, crowd, 0, True)
+        front = [self._found(pool, crowd, which) for which in control["front"][: control["front_size"]]]
+        return front, int(control["evaluations"])
+
+    def _found(self, pool: Pool, crowd: Crowd, which: int) -> Found:
+        candidate = crowd.candidates[which]
+        indices = candidate["genes"][: candidate["count"]]
+        nodes, genes = pool.nodes[indices], pool.genes[indices]
+        if len(self.sample.varying) < len(self.sample.codes):
+            reads = np.isin(nodes[..., 0], (VARIABLE, LEVEL))
+            nodes[reads, LINK] = self.sample.varying[nodes[reads, LINK].astype(np.intp)]
+        packed = [tree[:size] for tree, size in zip(nodes, genes["size"].tolist(), strict=True)]
+        return Found(int(candidate["complexity"]), float(candidate["error"]), int(genes["constants"].sum()), packed)
