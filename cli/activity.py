@@ -2,10 +2,10 @@
 
 import logging
 import sys
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from time import monotonic
 from typing import Any
 
 import fastsurrogate as fs
@@ -35,7 +35,7 @@ class _Progress:
         self.started = self.due = 0.0
 
     def __call__(self, task: str, done: int, total: int) -> None:
-        now = time.monotonic()
+        now = monotonic()
         if done == 0 or done >= total:
             self.close()
             self.started, self.due = now, now + (BAR_AFTER if sys.stderr.isatty() else FIRST_LINE_AFTER)

@@ -105,7 +105,7 @@ def _numbers(texts: list[str], decimal: str, stated: bool) -> list[Any]:
 def _levels(texts: list[str], counts: np.ndarray) -> list[Any]:
     """Each text in the commonest spelling of its level."""
     tidied = [tidy_text(text) for text in texts]
-    keys = [level_key(text) for text in tidied]
+    keys = [level_key(unicodedata.normalize("NFKC", text)).removesuffix(".") or text for text in tidied]
     spellings: dict[str, Any] = {"": np.nan}
     for position in np.argsort(-counts, kind="stable").tolist():
         spellings.setdefault(keys[position], tidied[position])

@@ -166,9 +166,12 @@ def _units(rows: list[_Row], header: int) -> int:
     """How many rows under the header hold units or types. A run whose numbers are missing is not one of them."""
     numeric = _usual([row.numeric for row in rows])
     for count, row in enumerate(islice(rows, header + 1, None)):
+        dashes = {column for column in row.filled if not row.cells[column].strip("-–—")}
         words = [row.cells[column] for column in row.filled & numeric]
         below = rows[header + count + 2 :]
-        levels = (one.cells[c] == row.cells[c] for one in below for c in row.filled & one.filled - numeric)
-        if all(map(MISSING.fullmatch, words)) or any(map(_MEASUREMENT.match, words)) or any(levels):
+        levels = {c for one in below for c in row.filled & one.filled - numeric if one.cells[c] == row.cells[c]}
+        if dashes == row.filled and words and not levels:  # No column has a unit.
+            continue
+        if all(map(MISSING.fullmatch, words)) or any(map(_MEASUREMENT.match, words)) or levels - dashes:
             return count
     return 0

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,8 @@ from .parsing import Block, RowError, blocks_of, parse
 from .sources import WORKBOOKS, opened
 
 _MOST_FAULTS_NOTED = 20
+_SUMMARY = re.compile(r"(totals?|sum|mean|average|avg|median|std|st\.? ?dev|standard deviation)\W*", re.I)
+_MOST_SUMMARY_ROWS = 5
 
 
 def read_table(
@@ -39,8 +42,10 @@ def read_table(
         parsed = _parsed(texts, layout, layout.rows_above)
         if mixed := _columns_of_mixed_kind(parsed):
             parsed = _parsed(texts, layout, layout.rows_above, mixed)
-    table = _finished(parsed, layout, layout.rows_above, decimal is not None)
-    table = table.iloc[:, _worth_keeping(table, layout)]
+        table = _finished(parsed, layout, layout.rows_above, decimal is not None)
+        if not all(layout.names):
+            table = table.iloc[:, _worth_keeping(table, layout)]
+        _check_no_summary(table)
     if file_rows:
         return table
     if faults := _faults(table):
@@ -128,6 +133,15 @@ def _finished(blocks: list[Block], layout: Layout, above: int, stated: bool) -> 
 
 def _worth_keeping(table: pd.DataFrame, layout: Layout) -> list[int]:
     return [position for position, name in enumerate(layout.names) if name or table.iloc[:, position].notna().any()]
+
+
+def _check_no_summary(table: pd.DataFrame) -> None:
+    """A row of totals or means under the runs would pass for one more run."""
+    labels = table.iloc[:, 0]
+    if len(table) > _MOST_SUMMARY_ROWS and labels.dtype.kind == "O":
+        for row, label in labels.iloc[-_MOST_SUMMARY_ROWS:].items():
+            if isinstance(label, str) and _SUMMARY.fullmatch(label) and (labels == label).sum() == 1:
+                raise ValueError(f"row {row} starts with {label!r}; delete it if it is a summary, or else rename it")
 
 
 def _faults(table: pd.DataFrame) -> dict[str, dict[int, int]]:
