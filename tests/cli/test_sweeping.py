@@ -158,9 +158,8 @@ def test_a_dask_cluster_gives_the_local_front(command, saved):
     from distributed import LocalCluster
 
     line = f"sweep edm.fsm {GOALS} --no-validate --json"
-    with LocalCluster(
-        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
         remote = command(f"{line} --scheduler {cluster.scheduler_address}").json
         assert cluster.workers[0].state.executed_count > 0
     assert remote == command(line).json
