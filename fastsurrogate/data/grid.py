@@ -34,6 +34,8 @@ class Grid:
         self.axes = {str(name): as_axis(str(name), values) for name, values in axes.items()}
         self.shape = tuple(map(len, self.axes.values()))
         self.size = _checked_size(self.shape)
+        # The bounds behind a grid that `over` made.
+        self.allowed: Mapping[str, Allowed] | None = None
 
     @classmethod
     def over(cls, model: Any, points: int | None = None, bounds: Mapping[str, Any] | None = None) -> Self:
@@ -54,7 +56,9 @@ class Grid:
             points = _default_points(ranges, math.prod(counts))
         _checked_size((*counts, *[check_integer("points", points, 2)] * ranges))
         check_integer("points", points, 2, MAX_AXIS_VALUES)
-        return cls({name: one.axis(points) for name, one in allowed.items()})
+        grid = cls({name: one.axis(points) for name, one in allowed.items()})
+        grid.allowed = allowed
+        return grid
 
     def fold(self, factors: Factors) -> tuple[FoldedGrid, list[int]]:
         """The grid in a model's codes, and for each of the model's inputs the axis along which it varies."""

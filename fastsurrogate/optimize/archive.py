@@ -1,0 +1,114 @@
+"""The front of all the points offered so far. The result does not depend on the order in which they came."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._compiled.dominance import least_in_boxes
+from .._settings import check_number
+from .pareto import nondominated
+from .sieve import Sieve
+
+MAX_FRONT_ROWS = 2_500_000
+_FEWEST_TO_MERGE = 2048
+
+
+class Points(NamedTuple):
+    """`values` starts with the k minimised objectives; further rows ride along. Of equal points the lowest key wins."""
+
+    keys: Ints
+    values: Floats
+
+    def take(self, positions: Ints) -> "Points":
+        return Points(self.keys.take(positions), self.values.take(positions, axis=1))
+
+
+class Archive:
+    """Many threads may `add` at once. `sieve` always drops only points that are certain not to be on the front.
+
+    With `boxes`, the origins and scales (2, k) of a lattice, the front is thinned to the lexicographically least
+    point of each non-dominated box, and each objective's best point.
+    """
+
+    def __init__(self, objectives: int, rows: int, boxes: Floats | None = None, room: int | None = None) -> None:
+        self.objectives, self.boxes = objectives, boxes
+        self.room = MAX_FRONT_ROWS if room is None else room
+        self.sieve = Sieve(np.empty((objectives, 0)))
+        self._front = Points(np.empty(0, dtype=np.int64), np.empty((rows, 0)))
+        self._waiting: list[Points] = []
+        self._count = 0
+        self._adding, self._merging = threading.Lock(), threading.Lock()
+
+    def add(self, points: Points) -> None:
+        if self.boxes is not None and len(points.keys) > _FEWEST_TO_MERGE:
+            points = self._with_best(points, self._least_in_boxes(points, self.boxes)[0])
+        with self._adding:
+            self._waiting.append(points)
+            self._count += len(points.keys)
+        # Merging only as many points as the front has, or more, keeps the total work within a few times the last merge.
+        due = max(len(self._front.keys), _FEWEST_TO_MERGE) if len(self._front.keys) else 1
+        # While one thread merges the others go on, unless they are so far ahead that memory would grow.
+        if self._count >= due and self._merging.acquire(blocking=self._count > 2 * due + 2**18):
+            try:
+                if self._count >= due:
+                    self.sieve = Sieve(self._merge().values[: self.objectives])
+            finally:
+                self._merging.release()
+
+    def front(self) -> Points:
+        """In the order of their keys."""
+        with self._merging:
+            self._merge()
+            return self._front.take(np.argsort(self._front.keys))
+
+    def _merge(self) -> Points:
+        with self._adding:
+            parts, self._waiting, self._count = [self._front, *self._waiting], [], 0
+        if len(parts) == 1:
+            return self._front
+        points = Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
+        del parts
+        exact = self._front = points.take(nondominated(points.values[: self.objectives], points.keys))
+        if self.boxes is not None and len(exact.keys):
+            least, boxes = self._least_in_boxes(exact, self.boxes)
+            self._front = self._with_best(exact, least[nondominated(boxes.T)])
+        if len(self._front.keys) > self.room:
+            remedy = "set resolution, such as 0.01, to thin it" if self.boxes is None else "set a larger resolution"
+            raise ValueError(f"the front has passed the limit of {MAX_FRONT_ROWS:,} rows; {remedy}")
+        return exact
+
+    def _least_in_boxes(self, points: Points, cuts: Floats) -> tuple[Ints, Floats]:
+        count = len(points.keys)
+        slots = np.full(4 << (count - 1).bit_length(), -1)
+        boxes, least = np.empty((count, self.objectives)), np.empty(count, dtype=np.int64)
+        found = least_in_boxes(points.values[: self.objectives], points.keys, cuts, slots, boxes, least)
+        return least[:found], boxes[:found]
+
+    def _with_best(self, points: Points, chosen: Ints) -> Points:
+        objectives = points.values[: self.objectives]
+        best = []
+        for own in objectives:
+            tied = np.arange(len(own))[own == own.min()]
+            for tiebreak in (*objectives, points.keys):
+                tied = tied[tiebreak[tied] == tiebreak[tied].min()] if len(tied) > 1 else tied
+            best.append(tied[0])
+        return points.take(np.union1d(chosen, best))
+
+
+def check_resolution(resolution: float | None) -> float | None:
+    return None if resolution is None else check_number("resolution", resolution, 1e-12, 1)
+
+
+def boxes_for(resolution: float, front: Floats, sample: Floats) -> Floats:
+    """Boxes of this share of each objective's range over a `front` (k, m).
+
+    Where that has no range, they come from the wider `sample`, and err on the small side.
+    """
+    finite = sample[:, np.isfinite(sample).all(axis=0)]
+    origin, span = np.zeros(len(sample)), np.zeros(len(sample))
+    for values, share in ((finite, 0.01), (front, 1.0)):
+        if values.size:
+            origin, span = values.min(axis=1), np.where(np.ptp(values, axis=1) > 0, share * np.ptp(values, axis=1), span)
+    return np.array([origin, 1 / (resolution * np.where(span > 1e-290, span, 1.0))])

@@ -1,0 +1,128 @@
+"""The result of a search."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Floats
+from .._settings import listed
+from ..models.model import Model
+from .goals import Goals
+from .infeasible import InfeasibleError
+from .measured import best_runs
+from .problem import Problem
+
+Search = Literal["grid", "nsga2"]
+# An objective that varies by less than this share of its size has no range, only rounding.
+_NO_RANGE = 64 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Front:
+    """The feasible settings that no other dominates.
+
+    `table` has one row for each: inputs, responses, defined quantities, the deviation of a new measurement (`Ra_std`)
+    where the model gives one, and `extrapolation`, the squared Mahalanobis distance from the runs' centre over the
+    largest among the runs. `picks` has the best row for each objective and the knee, the row nearest the ideal point
+    once each objective is scaled to [0, 1] over the front. `measured` has the feasible, non-dominated actual runs,
+    indexed by their position in the training table.
+
+    Of the settings tried, `skipped` were unlike any run and the other `evaluated` were predicted; `feasible` of those
+    met the limits. `infeasible_levels` says why each level of `by` that has no front was left out.
+    """
+
+    table: pd.DataFrame
+    picks: pd.DataFrame
+    measured: pd.DataFrame
+    evaluated: int
+    skipped: int
+    feasible: int
+    infeasible_levels: dict[Any, str]
+    goals: Goals
+    models: list[Model]
+    search: Search
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        counts = f"{self.evaluated:,} evaluated, {self.skipped:,} skipped, {self.feasible:,} feasible"
+        lines = [f"Front of {len(self):,} points ({counts})", str(self.picks)]
+        return "\n".join(lines + [f"{level}: {reason}" for level, reason in self.infeasible_levels.items()])
+
+
+class Outcome(NamedTuple):
+    """One level's front, as planes with the inputs and the needed responses, and its counts."""
+
+    planes: Floats
+    evaluated: int
+    skipped: int
+    feasible: int
+
+
+def assemble(
+    models: list[Model],
+    problem: Problem,
+    search: Search,
+    outcomes: Mapping[Any, Outcome],
+    failures: Mapping[Any, InfeasibleError],
+) -> Front:
+    """`failures` has the levels among `outcomes` that have no feasible point."""
+    goals, notice = problem.goals, logging.getLogger("fastsurrogate").info
+    fronts = {level: outcome.planes for level, outcome in outcomes.items() if level not in failures}
+    if not fronts:
+        raise failures[None] if goals.by is None else _for_every_level(goals.by, failures)
+    if uncovered := problem.uncovered_limits():
+        notice("confidence covers limits on responses only, so %s is met by the predicted value.", listed(uncovered))
+    table = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
+    values = np.array([table[name].to_numpy() for name in goals.objectives]) * goals.signs[:, None]
+    stops = np.cumsum([planes.shape[1] for planes in fronts.values()])
+    picks = table.take([start + pick for start, stop in zip([0, *stops], stops) for pick in _picks(values[:, start:stop])])
+    labels = [*(f"min {name}" for name in goals.minimize), *(f"max {name}" for name in goals.maximize), "knee"]
+    if goals.by is None:
+        picks.index = pd.Index(labels, name="pick")
+    else:
+        picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
+    evaluated, skipped, feasible = (sum(counts) for counts in zip(*(one[1:] for one in outcomes.values()), strict=True))
+    reasons = {level: str(error) for level, error in failures.items()}
+    measured = best_runs(models, problem)
+    return Front(table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search)
+
+
+def _table(problem: Problem, planes: Floats) -> pd.DataFrame:
+    extras = {}
+    for row, response in problem.responses.items():
+        if response.fitted.has_std:
+            std = extras[f"{response.name}_std"] = np.empty(planes.shape[1])
+            response.predict(planes, np.empty_like(std) if row in problem.needed else planes[row], std)
+        elif row not in problem.needed:
+            response.predict(planes, planes[row])
+    problem.derive(planes, range(problem.inputs, problem.distance))
+    problem.measure_distance(planes)
+    distance = extras["extrapolation"] = planes[problem.distance]
+    distance[(distance > 1) & (distance <= problem.largest + (problem.largest - 1))] = 1
+    columns = problem.columns(planes)
+    for name, values in extras.items():
+        while name in columns:  # The user's own names come first.
+            name += "_"
+        columns[name] = values
+    return pd.DataFrame(columns, copy=False)
+
+
+def _picks(values: Floats) -> list[int]:
+    """The best column for each objective, then the knee."""
+    low, high = values.min(axis=1), values.max(axis=1)
+    ranged = high - low > _NO_RANGE * np.maximum(np.abs(low), np.abs(high))
+    scaled = (values[ranged] - low[ranged, None]) / (high - low)[ranged, None]
+    return [*values.argmin(axis=1).tolist(), int(np.square(scaled).sum(axis=0).argmin())]
+
+
+def _for_every_level(by: str, failures: Mapping[Any, InfeasibleError]) -> InfeasibleError:
+    lines = [f"For {level}, {error}" for level, error in failures.items()]
+    first = min(failures.values(), key=lambda error: error.shortfall)
+    message = "\n".join([f"no level of {by!r} has a feasible point.", *lines[:10]])
+    return InfeasibleError(message, first.limits, first.nearest, first.shortfall)

@@ -1,0 +1,88 @@
+"""Why a search found no feasible point."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Floats, Ints
+from .._settings import listed
+from .problem import Problem
+
+# Deviations are too dear to work out everywhere, so under `confidence` only the nearest by their means are tried.
+_TRIED_FOR_CONFIDENCE = 512
+
+
+class InfeasibleError(ValueError):
+    """No setting meets the limits.
+
+    `nearest` is the setting that comes closest, with its predictions, and `limits` lists the limits that it fails.
+    They are None and empty if every setting was skipped. `shortfall` adds up by how much it fails them, each in units
+    of that quantity's spread.
+    """
+
+    def __init__(self, message: str, limits: Sequence[str] = (), nearest: pd.Series | None = None, shortfall: float = np.inf) -> None:
+        super().__init__(message)
+        self.limits, self.nearest, self.shortfall = list(limits), nearest, shortfall
+
+
+def closest(problem: Problem, planes: Floats, confident: bool = False) -> Ints:
+    """The positions of the settings that come nearest to each limit and to all at once, skipped ones apart."""
+    positions = np.arange(planes.shape[1])
+    if not problem.goals.extrapolate:
+        positions = positions[planes[problem.distance] <= problem.largest]
+    if not len(positions) or not problem.limits:
+        return positions[:1]
+    values = problem.limit_values(planes) if confident else planes[problem.limited]
+    excess = problem.excess(values.take(positions, axis=1))
+    best = np.array([*excess.argmin(axis=1), _shortfall(excess).argmin()])
+    if problem.uncertain and not confident:
+        count = min(_TRIED_FOR_CONFIDENCE, len(positions))
+        best = np.concatenate([best, excess.max(axis=0).argpartition(count - 1)[:count]])
+    return positions[np.unique(best)]
+
+
+def explain(problem: Problem, planes: Floats, skipped: int) -> InfeasibleError:
+    """The error for a search whose closest settings are the evaluated `planes`."""
+    if not planes.shape[1]:
+        return InfeasibleError(f"all {skipped:,} settings were skipped as unlike any run. {_remedy(problem)}")
+    values = problem.limit_values(planes)
+    excess = problem.excess(values)
+    best = int(_shortfall(excess).argmin())
+    setting = problem.factors.table(planes[: problem.inputs, [best]]).iloc[0].to_dict()
+    outputs = sorted(row for row in problem.needed if row >= problem.inputs)
+    nearest = pd.Series(setting | {problem.names[row]: planes[row, best] for row in outputs})
+    place = ", ".join(f"{k} = {value:.6g}" if isinstance(value, float) else f"{k} = {value}" for k, value in setting.items())
+    failing = np.flatnonzero(excess[:, best] > 0)
+    if not len(failing):
+        undefined = [problem.names[row] for row in problem.objectives if not np.isfinite(planes[row, best])]
+        return InfeasibleError(f"{listed(undefined)} is not a finite number, as at {place}", nearest=nearest)
+
+    def value(limit: int, point: int) -> str:
+        allowance = f" at confidence {problem.goals.confidence:g}" if problem.limited[limit] in problem.uncertain else ""
+        return f"{values[limit, point]:.6g}{allowance}"
+
+    names = [str(problem.limits[limit]) for limit in failing]
+    never = [
+        f"{problem.limits[limit]} is met nowhere (the best is {value(limit, int(excess[limit].argmin()))})"
+        for limit in np.flatnonzero(excess.min(axis=1) > 0)
+    ]
+    reason = "; ".join(never) or "each can be met, but not all together: " + ", ".join(map(str, problem.limits))
+    misses = " and ".join(f"{problem.limits[limit]} with {value(limit, best)}" for limit in failing)
+    message = f"no setting meets the limits: {reason}. The nearest point is {place}, which fails {misses}."
+    if skipped:
+        message += f" {skipped:,} settings unlike any run were skipped. {_remedy(problem)}"
+    return InfeasibleError(message, names, nearest, float(_shortfall(excess)[best]))
+
+
+def _shortfall(excess: Floats) -> Floats:
+    return np.maximum(excess, 0).sum(axis=0)
+
+
+def _remedy(problem: Problem) -> str:
+    if any(region.collinear for region in problem.regions):
+        return (
+            "In the runs some inputs follow from the others, as in a mixture; "
+            "state that with define, such as c = 1 - a - b, and keep the bounds on that plane."
+        )
+    return "Set extrapolate to try them."

@@ -1,0 +1,95 @@
+"""The responses of one model or several, as functions of the inputs that they share."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Floats
+from .._compiled.threads import parallel_map
+from .._settings import listed
+from ..data.bounds import factors_of, shared_inputs
+from ..data.factors import Factors
+from ..data.tiles import FoldedGrid
+from ..models.fitted import TileWriter
+from ..models.model import Model
+from .region import level_map
+
+_PIECE_POINTS, _PIECE_NANOSECONDS = 8192, 4e6
+
+
+class Response:
+    """One fitted function. `planes` hold the codes of the `shared` inputs in their first rows."""
+
+    def __init__(self, model: Model, position: int, shared: Factors) -> None:
+        own = model.training_.factors
+        self.name, self.family = model.responses_[position], type(model).__name__
+        self.fitted, self.logged = model.fitted_[position], model.logged_[position]
+        self.inputs = [shared.position(name) for name in own.names]
+        differing = [name for name in own.levels if own.levels[name] != shared.levels[name]]
+        self._own_codes = {shared.position(name): level_map(name, own, shared).astype(float) for name in differing}
+
+    def predict(self, planes: Floats, out: Floats, std: Floats | None = None) -> None:
+        """As `Model.predict`, in the user's units."""
+        self._modelled(planes, out, std)
+        if self.logged:
+            exponentiate(out)
+            if std is not None:
+                std *= out
+
+    def confident(self, planes: Floats, confidence: float) -> dict[str, Floats]:
+        """The "lower" and the "upper" value that a new measurement stays within, each with this probability."""
+        mean, std = np.empty((2, planes.shape[1]))
+        self._modelled(planes, mean, std)
+        std *= self.fitted.quantile(confidence)
+        ends = {"lower": mean - std, "upper": mean + std}
+        return {sense: exponentiate(end) for sense, end in ends.items()} if self.logged else ends
+
+    def on_grid(self, grid: FoldedGrid, rows: list[int]) -> TileWriter:
+        """Writes values on the modelled scale, for a grid whose axes hold the shared inputs `rows`."""
+        own = FoldedGrid([self._recoded(row, axis) for row, axis in zip(rows, grid.axes, strict=True)])
+        return self.fitted.on_grid(own, [rows.index(row) for row in self.inputs])
+
+    def _recoded(self, row: int, codes: Floats) -> Floats:
+        return self._own_codes[row][codes.astype(np.intp)] if row in self._own_codes else codes
+
+    def _modelled(self, planes: Floats, mean: Floats, std: Floats | None) -> None:
+        cost = self.fitted.cost * (1 if std is None else 2 + self.fitted.cost / 50)
+        size = int(np.clip(_PIECE_NANOSECONDS / cost // 256 * 256, 256, _PIECE_POINTS))
+
+        def work(start: int) -> None:
+            piece = slice(start, start + size)
+            codes = planes[self.inputs, piece]
+            for row in self._own_codes:
+                codes[self.inputs.index(row)] = self._recoded(row, planes[row, piece])
+            if std is None:
+                self.fitted.mean(np.ascontiguousarray(codes), mean[piece])
+            else:
+                self.fitted.mean_and_std(np.ascontiguousarray(codes), mean[piece], std[piece])
+
+        parallel_map(work, range(0, len(mean), size), len(mean) * cost > _PIECE_NANOSECONDS / 4)
+
+
+def exponentiate(values: Floats) -> Floats:
+    """In place. What overflows is infinite, and so infeasible."""
+    with np.errstate(over="ignore"):
+        return np.exp(values, out=values)
+
+
+def as_models(model: Any) -> list[Model]:
+    factors_of(model)
+    models = list(model) if isinstance(model, list | tuple) else [model]
+    responses = [name for one in models for name in one.responses_]
+    if repeated := {name for name in responses if responses.count(name) > 1}:
+        raise ValueError(f"more than one model predicts {listed(sorted(repeated))}")
+    if both := {name for one in models for name in one.inputs_ if name in responses}:
+        raise ValueError(f"{listed(sorted(both))} is an input of one model and a response of another")
+    return models
+
+
+def shared_factors(models: list[Model]) -> Factors:
+    """Every model's inputs, each with the range or the levels that all the models taking it were trained on."""
+    shared = shared_inputs(factors_of(models))
+    levels = {name: one for name, one in shared.items() if isinstance(one, list)}
+    if disjoint := [name for name in levels if not levels[name]]:
+        raise ValueError(f"the models were trained on no common level of {listed(disjoint)}")
+    return Factors(list(shared), levels, np.array([(0.0, 0.0) if k in levels else one for k, one in shared.items()]))

@@ -1,0 +1,191 @@
+"""The exact constrained Pareto front of a grid, in memory for one tile per thread and the front."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from .. import progress
+from .._arrays import Floats, Ints
+from .._compiled.threads import get_threads, parallel_map, serial_blas
+from .._settings import listed
+from ..data.bounds import Allowed, allowed_values, axis_codes, factors_of
+from ..data.grid import Grid
+from ..models.model import Model
+from . import archive as archives
+from .archive import Archive, Points, boxes_for, check_resolution
+from .collinear import keep_on_plane
+from .front import Front, Outcome, assemble
+from .goals import GoalKeywords
+from .infeasible import InfeasibleError, closest, explain
+from .pareto import nondominated
+from .problem import Problem
+from .responses import as_models
+from .scanning import Scan, Scanner
+
+# An executor gets at least this many blocks where there are tiles enough, each of at most so many steps.
+_FEWEST_BLOCKS, _BLOCK_STEPS, _BLOCKS_IN_FLIGHT = 16, 32, 256
+_SAMPLE, _ZOOMS = 4096, 5
+
+
+def sweep(
+    model: Model | list[Model],
+    grid: Grid | None = None,
+    *,
+    points: int | None = None,
+    bounds: Mapping[str, Any] | None = None,
+    resolution: float | None = None,
+    executor: Executor | None = None,
+    **goals: Unpack[GoalKeywords],
+) -> Front:
+    """Try every point of a grid, and return those that meet the limits and that no other such point dominates.
+
+    `model` is a fitted model, or a list of them with different responses. Without a `grid`, `points` and `bounds`
+    make one as in `Grid.over`. The goals are `minimize`, `maximize`, `limits`, `define`, `confidence`, `by` and
+    `extrapolate`. `resolution=0.01` thins the front to about one point per 1% box of the objectives. `executor`
+    spreads blocks of the grid over its workers, with the same result.
+
+    Raises `InfeasibleError` if no point meets the limits.
+    """
+    models, resolution = as_models(model), check_resolution(resolution)
+    if executor is not None and not isinstance(executor, Executor):
+        raise ValueError(f"executor must be a concurrent.futures.Executor, such as client.get_executor(): {executor!r}")
+    with serial_blas():
+        problem, axes = _plan(models, grid, points, bounds, goals)
+        scans = {level: Scan(problem, axes | fixed) for level, fixed in problem.levels().items()}
+        outcomes, room = {}, archives.MAX_FRONT_ROWS
+        with progress.task("Sweeping", sum(scan.steps for scan in scans.values())) as advance:
+            for level, scan in scans.items():
+                boxes = None if resolution is None else _boxes(scan, resolution)
+                archive = scan.archive(boxes, room)
+                counts = _spread(scan, archive, executor, advance) if executor else _scan_here(scan, archive, advance)
+                evaluated, feasible = map(int, counts)
+                planes = scan.restored(archive.front())
+                outcomes[level] = Outcome(planes, evaluated, scan.size - evaluated, feasible)
+                room -= planes.shape[1]
+        failures = {level: _explain(scans[level], one) for level, one in outcomes.items() if not one.feasible}
+        return assemble(models, problem, "grid", outcomes, failures)
+
+
+def _plan(
+    models: list[Model], grid: Grid | None, points: int | None, bounds: Mapping[str, Any] | None, goals: GoalKeywords
+) -> tuple[Problem, dict[int, Floats]]:
+    """The problem, and the codes along each axis of its grid."""
+    if grid is None:
+        problem = Problem(models, allowed_values(factors_of(models), bounds), goals)
+        problem.check_bounds()
+        problem.levels()
+
+        def over_free_inputs() -> Grid:
+            return Grid.spanning({k: problem.allowed[k] for k in map(problem.names.__getitem__, problem.free)}, points)
+
+        grid = over_free_inputs()
+        return problem, problem.axes_of(over_free_inputs() if keep_on_plane(problem, grid) else grid)
+    if not isinstance(grid, Grid):
+        raise ValueError(f"grid must be a Grid, not {type(grid).__name__}; points and bounds are keywords")
+    if points is not None or bounds is not None:
+        raise ValueError("give either a grid, or points and bounds to make one")
+    problem = Problem(models, grid.allowed or _allowed_on(grid, models), goals)
+    if grid.allowed:
+        problem.check_bounds()
+    if missing := [problem.names[row] for row in problem.free if problem.names[row] not in grid.axes]:
+        raise ValueError(f"the grid has no axis for {listed(missing)}; its axes are {listed(grid.axes)}")
+    if unknown := [name for name in grid.axes if name not in problem.allowed]:
+        raise ValueError(f"the grid has an axis {listed(unknown)}, but the inputs are {listed(problem.allowed)}")
+    return problem, problem.axes_of(grid)
+
+
+def _allowed_on(grid: Grid, models: list[Model]) -> dict[str, Allowed]:
+    """The bounds that a grid made by hand amounts to."""
+    tables, bounds = factors_of(models), {}
+    for factors in tables:
+        for name in set(factors.names) & set(grid.axes):
+            codes = axis_codes(name, grid.axes[name], factors)
+            bounds[name] = grid.axes[name] if name in factors.levels else (codes.min(), codes.max())
+    return allowed_values(tables, bounds)
+
+
+def _on_threads(scan: Scan, work: Callable[[Any], Any]) -> list[Any]:
+    """Call `work(steps)` on each thread, with steps drawn from one supply."""
+    tickets = itertools.count()
+    supplies = [itertools.takewhile(scan.steps.__gt__, tickets) for _ in range(min(get_threads(), scan.steps))]
+    return parallel_map(work, supplies)
+
+
+def _scan_here(scan: Scan, archive: Archive, advance: Callable[..., None]) -> Ints:
+    return np.sum(_on_threads(scan, partial(Scanner(scan).work, archive=archive, advance=advance)), axis=0)
+
+
+def _scan_block(scan: Scan, steps: range, boxes: Floats | None, room: int) -> tuple[Ints, Points]:
+    archive = scan.archive(boxes, room)
+    with serial_blas():
+        return Scanner(scan).work(steps, archive), archive.front()
+
+
+def _spread(scan: Scan, archive: Archive, executor: Executor, advance: Callable[..., None]) -> Ints:
+    """Merge the fronts of blocks as they finish. Only a window of blocks is out at a time, to bound memory."""
+    size = min(-(-scan.steps // _FEWEST_BLOCKS), _BLOCK_STEPS)
+    blocks = (range(start, min(start + size, scan.steps)) for start in range(0, scan.steps, size))
+    counts = np.zeros(2, dtype=np.int64)
+    out: dict[Future, range] = {}
+    try:
+        while True:
+            for block in itertools.islice(blocks, _BLOCKS_IN_FLIGHT - len(out)):
+                out[executor.submit(_scan_block, scan, block, archive.boxes, archive.room)] = block
+            if not out:
+                return counts
+            for future in wait(out, return_when=FIRST_COMPLETED).done:
+                block_counts, front = future.result()
+                counts += block_counts
+                archive.add(front)
+                advance(len(out.pop(future)))
+    finally:
+        for future in out:
+            future.cancel()
+
+
+def _boxes(scan: Scan, resolution: float) -> Floats:
+    """Thinned fronts merge only if the boxes are fixed beforehand, so a fixed sample that closes in on the front sizes them."""
+    problem, random, shape = scan.problem, np.random.default_rng(0), np.array(scan.grid.shape)[:, None]
+    whole = scan.size <= _SAMPLE * (1 + _ZOOMS)
+    indices = np.arange(scan.size) if whole else random.integers(scan.size, size=_SAMPLE)
+    for zoom in range(1 if whole else 1 + _ZOOMS):
+        planes = problem.evaluate(scan.settings(indices))
+        values = planes[problem.objectives] * problem.goals.signs[:, None]
+        if not zoom:
+            sample = values
+        usable = np.isfinite(values).all(axis=0)
+        if not problem.goals.extrapolate:
+            usable &= (planes[problem.distance] <= problem.largest) & ~scan.beyond_training(planes[scan.rows], scan.rows)
+        excess = np.where(usable, problem.excess(problem.limit_values(planes)).max(axis=0, initial=0.0), np.inf)
+        best = np.flatnonzero(excess <= 0)
+        best = best[nondominated(values[:, best])]
+        front = values[:, best]
+        if len(best):
+            best = np.concatenate([best[:: len(best) // 64 + 1], best[front.argmin(axis=1)].repeat(8)])
+        else:
+            best = np.lexsort([planes[problem.distance], excess])[:16]
+        near = np.array(np.unravel_index(random.choice(indices[best], _SAMPLE), scan.grid.shape))
+        near += np.rint(random.normal(size=near.shape) * np.maximum(shape * 0.2 / 2**zoom, 0.5)).astype(np.int64)
+        indices = np.union1d(indices[best], np.ravel_multi_index(tuple(near), scan.grid.shape, mode="clip"))
+    return boxes_for(resolution, front, sample)
+
+
+def _explain(scan: Scan, outcome: Outcome) -> InfeasibleError:
+    """Go over the grid once more for the points that come nearest to the limits, which a sweep need not track."""
+    problem, scanner = scan.problem, Scanner(scan)
+
+    def nearest(steps: Any) -> Ints:
+        indices = np.empty(0, dtype=np.int64)
+        for _, planes, indices_of in scanner.batches(steps, advance):
+            indices = np.union1d(indices, indices_of(closest(problem, planes)))
+            if len(indices) > _SAMPLE:
+                indices = indices[closest(problem, problem.evaluate(scan.settings(indices)), confident=True)]
+        return indices
+
+    with progress.task("Finding the nearest point", scan.steps) as advance:
+        found = _on_threads(scan, nearest) if outcome.evaluated else [np.empty(0, dtype=np.int64)]
+    return explain(problem, problem.evaluate(scan.settings(np.unique(np.concatenate(found)))), outcome.skipped)
