@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from .models.model import Model
     from .models.response_surface import ResponseSurface
     from .models.storage import load
-    from .optimize.front import Front, InfeasibleError
+    from .optimize.front import Front
+    from .optimize.goals import goal_responses
+    from .optimize.infeasible import InfeasibleError
     from .optimize.nsga2 import nsga2, pymoo_problem
     from .optimize.pareto import pareto_mask
     from .optimize.sweep import sweep
@@ -48,6 +50,7 @@ __all__ = [
     "datasets",
     "evaluate",
     "get_threads",
+    "goal_responses",
     "load",
     "nsga2",
     "pareto_mask",
@@ -72,7 +75,7 @@ _HOMES = {
     "Front": "optimize.front",
     "GaussianProcess": "models.gaussian_process",
     "Grid": "data.grid",
-    "InfeasibleError": "optimize.front",
+    "InfeasibleError": "optimize.infeasible",
     "LSSVM": "models.lssvm",
     "MGGP": "models.mggp",
     "Model": "models.model",
@@ -85,6 +88,7 @@ _HOMES = {
     "cross_validate": "assess.cross_validation",
     "evaluate": "assess.cross_validation",
     "get_threads": "_compiled.threads",
+    "goal_responses": "optimize.goals",
     "load": "models.storage",
     "nsga2": "optimize.nsga2",
     "pareto_mask": "optimize.pareto",

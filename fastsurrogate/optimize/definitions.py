@@ -50,6 +50,11 @@ def parse_definitions(define: Mapping[str, str], names: list[str], factors: Fact
     return {row: trees[row] for row in order if row in trees}
 
 
+def words_in(formula: str) -> list[str]:
+    """What a formula may be using as names."""
+    return [match[1] or match[5] for match in _TOKEN.finditer(formula) if match[1] or match[5]]
+
+
 def weighted_sum(terms: Iterable[tuple[float, Tree]], intercept: float = 0.0) -> Tree:
     products = (apply("multiply", constant(weight), tree) for weight, tree in terms)
     return reduce(lambda left, right: apply("add", left, right), products, constant(intercept))

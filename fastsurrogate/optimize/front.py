@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -81,7 +82,9 @@ def assemble(
     table = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
     values = np.array([table[name].to_numpy() for name in goals.objectives]) * goals.signs[:, None]
     stops = np.cumsum([planes.shape[1] for planes in fronts.values()])
-    picks = table.take([start + pick for start, stop in zip([0, *stops], stops) for pick in _picks(values[:, start:stop])])
+    picks = table.take(
+        [start + pick for start, stop in pairwise([0, *stops]) for pick in _picks(values[:, start:stop])]
+    )
     labels = [*(f"min {name}" for name in goals.minimize), *(f"max {name}" for name in goals.maximize), "knee"]
     if goals.by is None:
         picks.index = pd.Index(labels, name="pick")

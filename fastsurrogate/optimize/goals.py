@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
 from .._arrays import Floats
 from .._settings import as_names, check_choice, check_number, listed
+from .definitions import words_in
 
 MAX_OBJECTIVES = 32
 MAX_LIMIT_LENGTH = 1000
@@ -96,7 +97,9 @@ def read_goals(given: GoalKeywords, names: list[str], categorical: Collection[st
 
     def quantity(argument: str, text: str) -> str:
         if (name := _known_name(text, known)) is None:
-            raise ValueError(f"{argument} names {text!r}, but the inputs, responses and definitions are {listed(known)}")
+            raise ValueError(
+                f"{argument} names {text!r}, but the inputs, responses and definitions are {listed(known)}"
+            )
         if name in categorical:
             raise ValueError(f"{argument} names {name!r}, which is categorical; choose its levels with bounds or by")
         return name
@@ -117,6 +120,18 @@ def read_goals(given: GoalKeywords, names: list[str], categorical: Collection[st
     check_choice("extrapolate", extrapolate, (False, True, np.False_, np.True_))
     by = None if given.get("by") is None else str(given["by"])
     return Goals(minimize, maximize, limits, define, confidence, by, bool(extrapolate))
+
+
+def goal_responses(inputs: Iterable[str], candidates: Iterable[str], **goals: Unpack[GoalKeywords]) -> list[str]:
+    """Which of a table's other columns, the `candidates`, these goals need a model of. Checks the goals' wording.
+
+    A defined name hides a candidate of the same name.
+    """
+    others = as_names(candidates)
+    read = read_goals(goals, as_names(inputs) + others, ())
+    words = [word for formula in read.define.values() for word in words_in(formula)]
+    used = {*read.objectives, *(limit.name for limit in read.limits), *words} - {*read.define, *as_names(inputs)}
+    return [name for name in others if name in used]
 
 
 def parse_limit(text: str, known: list[str]) -> list[Limit]:

@@ -21,7 +21,9 @@ class InfeasibleError(ValueError):
     of that quantity's spread.
     """
 
-    def __init__(self, message: str, limits: Sequence[str] = (), nearest: pd.Series | None = None, shortfall: float = np.inf) -> None:
+    def __init__(
+        self, message: str, limits: Sequence[str] = (), nearest: pd.Series | None = None, shortfall: float = np.inf
+    ) -> None:
         super().__init__(message)
         self.limits, self.nearest, self.shortfall = list(limits), nearest, shortfall
 
@@ -42,7 +44,7 @@ def closest(problem: Problem, planes: Floats, confident: bool = False) -> Ints:
     return positions[np.unique(best)]
 
 
-def explain(problem: Problem, planes: Floats, skipped: int) -> InfeasibleError:
+def explain(problem: Problem, planes: Floats, skipped: int, exhaustive: bool = True) -> InfeasibleError:
     """The error for a search whose closest settings are the evaluated `planes`."""
     if not planes.shape[1]:
         return InfeasibleError(f"all {skipped:,} settings were skipped as unlike any run. {_remedy(problem)}")
@@ -52,14 +54,18 @@ def explain(problem: Problem, planes: Floats, skipped: int) -> InfeasibleError:
     setting = problem.factors.table(planes[: problem.inputs, [best]]).iloc[0].to_dict()
     outputs = sorted(row for row in problem.needed if row >= problem.inputs)
     nearest = pd.Series(setting | {problem.names[row]: planes[row, best] for row in outputs})
-    place = ", ".join(f"{k} = {value:.6g}" if isinstance(value, float) else f"{k} = {value}" for k, value in setting.items())
+    place = ", ".join(
+        f"{k} = {value:.6g}" if isinstance(value, float) else f"{k} = {value}" for k, value in setting.items()
+    )
     failing = np.flatnonzero(excess[:, best] > 0)
     if not len(failing):
         undefined = [problem.names[row] for row in problem.objectives if not np.isfinite(planes[row, best])]
         return InfeasibleError(f"{listed(undefined)} is not a finite number, as at {place}", nearest=nearest)
 
     def value(limit: int, point: int) -> str:
-        allowance = f" at confidence {problem.goals.confidence:g}" if problem.limited[limit] in problem.uncertain else ""
+        allowance = (
+            f" at confidence {problem.goals.confidence:g}" if problem.limited[limit] in problem.uncertain else ""
+        )
         return f"{values[limit, point]:.6g}{allowance}"
 
     names = [str(problem.limits[limit]) for limit in failing]
@@ -69,7 +75,8 @@ def explain(problem: Problem, planes: Floats, skipped: int) -> InfeasibleError:
     ]
     reason = "; ".join(never) or "each can be met, but not all together: " + ", ".join(map(str, problem.limits))
     misses = " and ".join(f"{problem.limits[limit]} with {value(limit, best)}" for limit in failing)
-    message = f"no setting meets the limits: {reason}. The nearest point is {place}, which fails {misses}."
+    tried = "setting" if exhaustive else "setting that was tried"
+    message = f"no {tried} meets the limits: {reason}. The nearest point is {place}, which fails {misses}."
     if skipped:
         message += f" {skipped:,} settings unlike any run were skipped. {_remedy(problem)}"
     return InfeasibleError(message, names, nearest, float(_shortfall(excess)[best]))

@@ -91,7 +91,9 @@ def _by_staircase(values: Floats, keys: Ints) -> tuple[Ints, Bools]:
         ranks, slots = ranks.take(order), count + 1
     bits = np.zeros((-(-slots.bit_length() // 6), slots // 64 + 1), dtype=np.int64)
     steps, front = np.zeros((slots, 2), dtype=np.int64), np.zeros(count, dtype=bool)
-    dominance.sweep_staircase(values[0].take(order), ranks, values[-1].take(order), keys.take(order), bits, steps, front)
+    dominance.sweep_staircase(
+        values[0].take(order), ranks, values[-1].take(order), keys.take(order), bits, steps, front
+    )
     return order, front
 
 

@@ -197,7 +197,7 @@ class Problem:
         return values
 
     def excess(self, values: Floats) -> Floats:
-        """How far these `limit_values` break each limit, in units of the quantity's spread; at most 0 where it holds."""
+        """How far these `limit_values` break each limit, in units of its quantity's spread; ≤ 0 where it holds."""
         sign, last = np.array([(limit.sign, limit.last) for limit in self.limits]).reshape(-1, 2).T[:, :, None]
         beyond = np.where(np.isfinite(values), sign * (values - last), np.inf)
         return np.where(beyond > 0, np.maximum(beyond / self._spreads, 1e-300), beyond / self._spreads)

@@ -6,13 +6,13 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from ..data.factors import Factors, centre_and_scale
+from ..data.indicators import indicator_columns
 from ..data.training import Training
 
 # The runs lie on a plane if their standardised deviation from it is below this. Mixtures with rounded shares do.
 _THIN = 0.01
 _LEAST_THICKNESS = 1e-8
 _ROUNDING = 1e-9
-MAX_COLUMNS = 5000
 
 
 def level_map(name: str, own: Factors, shared: Factors) -> Ints:
@@ -30,12 +30,8 @@ class Region:
 
     def __init__(self, training: Training, shared: Factors) -> None:
         own = training.factors
-        widths = np.maximum(own.level_counts - 1, 1)
-        if widths.sum() > MAX_COLUMNS:
-            raise ValueError(f"the inputs have {widths.sum():,} levels in all; a search takes {MAX_COLUMNS:,}")
-        pairs = list(zip(training.codes, own.level_counts, strict=True))
-        columns = np.vstack([row == np.arange(1, max(count, 2))[:, None] if count else row for row, count in pairs])
-        centre, scale = centre_and_scale(columns := columns.astype(np.float64))
+        columns, parts = indicator_columns(training)
+        centre, scale = centre_and_scale(columns)
         standard = (columns - centre[:, None]) / scale[:, None]
         _, singular, directions = np.linalg.svd(np.linalg.qr(standard.T, mode="r"))
         spread = np.zeros(len(columns))
@@ -55,13 +51,13 @@ class Region:
         weights = directions / (reach * thickness[:, None] * scale)
         self.slopes, self.centres = np.zeros((len(weights), len(shared.names))), np.zeros(len(shared.names))
         self.level_offsets: dict[int, Floats] = {}
-        for name, start, width in zip(own.names, np.cumsum(widths) - widths, widths, strict=True):
-            row, part = shared.position(name), slice(start, start + width)
+        for name, part in zip(own.names, parts, strict=True):
+            row = shared.position(name)
             if name in own.levels:
-                indicators = level_map(name, own, shared) == np.arange(1, width + 1)[:, None]
+                indicators = level_map(name, own, shared) == np.arange(1, part.stop - part.start + 1)[:, None]
                 self.level_offsets[row] = weights[:, part] @ (indicators - centre[part, None])
             else:
-                self.slopes[:, row], self.centres[row] = weights[:, start], centre[start]
+                self.slopes[:, row], self.centres[row] = weights[:, part.start], centre[part.start]
 
     def offsets(self, codes: Floats, inputs: Sequence[int]) -> Floats:
         """(directions, m): the share of these `inputs`, whose values are `codes`. The shares of all inputs add up."""

@@ -148,7 +148,7 @@ def _spread(scan: Scan, archive: Archive, executor: Executor, advance: Callable[
 
 
 def _boxes(scan: Scan, resolution: float) -> Floats:
-    """Thinned fronts merge only if the boxes are fixed beforehand, so a fixed sample that closes in on the front sizes them."""
+    """Thinned fronts merge only if boxes are fixed beforehand, so they come from a sample that nears the front."""
     problem, random, shape = scan.problem, np.random.default_rng(0), np.array(scan.grid.shape)[:, None]
     whole = scan.size <= _SAMPLE * (1 + _ZOOMS)
     indices = np.arange(scan.size) if whole else random.integers(scan.size, size=_SAMPLE)
@@ -159,7 +159,9 @@ def _boxes(scan: Scan, resolution: float) -> Floats:
             sample = values
         usable = np.isfinite(values).all(axis=0)
         if not problem.goals.extrapolate:
-            usable &= (planes[problem.distance] <= problem.largest) & ~scan.beyond_training(planes[scan.rows], scan.rows)
+            usable &= (planes[problem.distance] <= problem.largest) & ~scan.beyond_training(
+                planes[scan.rows], scan.rows
+            )
         excess = np.where(usable, problem.excess(problem.limit_values(planes)).max(axis=0, initial=0.0), np.inf)
         best = np.flatnonzero(excess <= 0)
         best = best[nondominated(values[:, best])]
