@@ -57,7 +57,7 @@ def explain(problem: Problem, planes: Floats, skipped: int, exhaustive: bool = T
     place = ", ".join(
         f"{k} = {value:.6g}" if isinstance(value, float) else f"{k} = {value}" for k, value in setting.items()
     )
-    failing = np.flatnonzero(excess[:, best] > 0)
+    failing = np.flatnonzero(excess[:, best] > 0).tolist()
     if not len(failing):
         undefined = [problem.names[row] for row in problem.objectives if not np.isfinite(planes[row, best])]
         return InfeasibleError(f"{listed(undefined)} is not a finite number, as at {place}", nearest=nearest)
@@ -71,7 +71,7 @@ def explain(problem: Problem, planes: Floats, skipped: int, exhaustive: bool = T
     names = [str(problem.limits[limit]) for limit in failing]
     never = [
         f"{problem.limits[limit]} is met nowhere (the best is {value(limit, int(excess[limit].argmin()))})"
-        for limit in np.flatnonzero(excess.min(axis=1) > 0)
+        for limit in np.flatnonzero(excess.min(axis=1) > 0).tolist()
     ]
     reason = "; ".join(never) or "each can be met, but not all together: " + ", ".join(map(str, problem.limits))
     misses = " and ".join(f"{problem.limits[limit]} with {value(limit, best)}" for limit in failing)

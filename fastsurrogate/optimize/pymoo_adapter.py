@@ -84,7 +84,7 @@ class PymooProblem(BaseProblem):
         defined = np.isfinite(objectives).all(axis=0)
         objectives[:, ~defined], constraints[:, ~defined] = _WORST_OBJECTIVE, _WORST_CONSTRAINT
         constraints = np.fmin(constraints, _WORST_CONSTRAINT)
-        return objectives, constraints, inside, defined & (constraints <= 0).all(axis=0)
+        return objectives, constraints, inside, np.logical_and(defined, (constraints <= 0).all(axis=0))
 
     def _planes(self, X: Any) -> Floats:
         variables = np.atleast_2d(np.asarray(X, dtype=np.float64))

@@ -61,7 +61,7 @@ class Region:
 
     def offsets(self, codes: Floats, inputs: Sequence[int]) -> Floats:
         """(directions, m): the share of these `inputs`, whose values are `codes`. The shares of all inputs add up."""
-        offsets = self.slopes.take(inputs, axis=1) @ (codes - self.centres.take(inputs)[:, None])
+        offsets = self.slopes[:, list(inputs)] @ (codes - self.centres[list(inputs), None])
         for row, values in zip(inputs, codes, strict=True):
             if row in self.level_offsets:
                 offsets += self.level_offsets[row].take(values.astype(np.intp), axis=1)

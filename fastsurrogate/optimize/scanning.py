@@ -186,7 +186,7 @@ def _offsets(scan: Scan, leading: bool, overhangs: bool, kept: int) -> Callable[
     @lru_cache(kept)
     def offsets(side: range) -> list[Floats]:
         codes = scan.grid.row_codes(side) if leading else scan.grid.column_codes(side)
-        shares = [region.offsets(codes, np.array(rows, dtype=np.intp)) for region in scan.problem.regions]
+        shares = [region.offsets(codes, rows) for region in scan.problem.regions]
         if overhangs:
             shares[0][0, scan.beyond_training(codes, rows)] = np.inf
         return shares
