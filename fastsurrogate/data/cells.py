@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._arrays import Bools, Ints
 from .columns import level_key
 from .escaping import unescape
 
@@ -60,12 +61,13 @@ def tidy_text(text: str) -> str:
     return unicodedata.normalize("NFC", unescape(text.strip()))
 
 
-def interpreted(column: pd.Series, decimal: str, stated: bool) -> Any:
-    """The values of a column that holds text. `decimal` is the file's mark, `stated` by the user or else inferred.
+def interpreted(column: pd.Series, decimal: str, stated: bool) -> tuple[Any, Bools]:
+    """The values of a column that holds text, and which of them are empty or stray.
 
+    `decimal` is the file's mark, `stated` by the user or else inferred.
     Stray text among numbers is kept as it is, so that the column is refused where it is used and nowhere else.
     """
-    which, distinct = pd.factorize(np.asarray(column, dtype=object))
+    which, distinct = factorized(column)
     texts = [str(cell).strip() for cell in distinct]
     counts = np.bincount(which + 1, minlength=len(texts) + 1)[1:]
     numeric = np.array([is_number(text) for text in texts], dtype=bool)
@@ -80,8 +82,17 @@ def interpreted(column: pd.Series, decimal: str, stated: bool) -> Any:
     else:
         values = _levels(texts, counts)
     if (which < 0).any():
-        values.append(np.nan)  # An empty cell is numbered −1.
-    return pd.Series(values).array.take(which)
+        values.append(np.nan)
+    typed = pd.Series(values)
+    faulty = typed.isna().to_numpy()
+    if typed.dtype == object:
+        faulty = faulty | np.array([isinstance(value, str | Unclear) for value in values], dtype=bool)
+    return typed.array.take(which), faulty[which]
+
+
+def factorized(column: pd.Series) -> tuple[Ints, Any]:
+    """Each cell's place among the distinct values, or −1 if it is empty, and those values."""
+    return pd.factorize(np.asarray(column.array) if isinstance(column.dtype, pd.StringDtype) else column)
 
 
 def _numbers(texts: list[str], decimal: str, stated: bool) -> list[Any]:

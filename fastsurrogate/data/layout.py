@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from .cells import MISSING, evident_mark, is_number, tidy_text
@@ -26,7 +26,7 @@ class Layout:
     """`names` has one entry per cell of a row, empty where the header is.
 
     The data start after `rows_above` rows, which take `lines_above` lines. `units` are the numbers, from 1, of
-    the rows between header and data.
+    the rows between header and data. `of_levels` are the columns of a long table that repeat a few words.
     """
 
     separator: str
@@ -35,6 +35,7 @@ class Layout:
     rows_above: int
     lines_above: int
     units: list[int]
+    of_levels: list[int]
 
 
 class _Row(NamedTuple):
@@ -86,7 +87,13 @@ def find_layout(lines: Sequence[str], separators: Sequence[str] = SEPARATORS) ->
     numbers = [row.cells[column] for row in body for column in row.numeric]
     decimal = evident_mark(numbers) or ("," if separator == ";" and "," in "".join(numbers) else ".")
     unit_rows = [row.number for row in rows[header + 1 : header + units + 1]]
-    return Layout(separator, decimal, names, above.number, above.last_line, unit_rows)
+    of_levels = _columns_of_levels(body, len(names)) if len(rows) == SAMPLE_ROWS else []
+    return Layout(separator, decimal, names, above.number, above.last_line, unit_rows, of_levels)
+
+
+def _columns_of_levels(body: list[_Row], width: int) -> list[int]:
+    wordy = [column for column in _usual([row.filled - row.numeric for row in body]) if column < width]
+    return [c for c in wordy if 2 * len({row.cells[c] for row in body if c in row.filled}) < len(body)]
 
 
 def _has_gaps(text: str) -> bool:
@@ -111,7 +118,7 @@ def _sample(lines: Sequence[str], separator: str) -> list[_Row]:
 def _usual(column_sets: list[set[int]]) -> set[int]:
     """The columns that are in at least half of the later rows' sets, which no title reaches."""
     later = column_sets[len(column_sets) // 2 :]
-    counts = Counter(column for columns in later for column in columns)
+    counts = Counter(chain.from_iterable(later))
     return {column for column, count in counts.items() if 2 * count >= len(later)}
 
 

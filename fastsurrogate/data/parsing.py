@@ -80,7 +80,7 @@ def _read(
         decimal="." if layout.decimal == separator else layout.decimal,
         names=range(width),
         header=0,
-        dtype=dict.fromkeys(as_text, object) or None,
+        dtype={**dict.fromkeys(layout.of_levels, "category"), **dict.fromkeys(as_text, object)} or None,
         skiprows=[position + 1 for position in skipped] or None,
         keep_default_na=False,
         na_values=[""],
@@ -127,8 +127,9 @@ def _check_quotes(table: pd.DataFrame, layout: Layout) -> None:
 
 def _empty_rows(table: pd.DataFrame) -> Ints:
     rows = np.arange(len(table))
-    for _, column in sorted(table.items(), key=lambda item: item[1].dtype.kind == "O"):
-        cells = np.asarray(column)[rows]
+    # A column of numbers usually shows at once that there are none.
+    for position in np.argsort([dtype.kind == "O" for dtype in table.dtypes]):
+        cells = np.asarray(table[position].array[rows])
         empty = pd.isna(cells)
         if cells.dtype.kind == "O":
             empty |= np.array([str(cell).isspace() for cell in cells], dtype=bool)

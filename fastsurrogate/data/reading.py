@@ -15,11 +15,14 @@ import pandas as pd
 
 from .._compiled.threads import parallel_map
 from .._settings import check_choice
-from .cells import Unclear, interpreted
+from .cells import interpreted
 from .columns import RUN_INDEX
 from .layout import SAMPLE_ROWS, SEPARATORS, Layout, find_layout
 from .parsing import Block, RowError, blocks_of, parse
 from .sources import WORKBOOKS, opened
+
+# By column and position, the file's row of the first cells that no model would accept, for later messages.
+Faults = dict[str, dict[int, int]]
 
 _MOST_FAULTS_NOTED = 20
 _SUMMARY = re.compile(r"(totals?|sum|mean|average|avg|median|std|st\.? ?dev|standard deviation)\W*", re.I)
@@ -42,13 +45,13 @@ def read_table(
         parsed = _parsed(texts, layout, layout.rows_above)
         if mixed := _columns_of_mixed_kind(parsed):
             parsed = _parsed(texts, layout, layout.rows_above, mixed)
-        table = _finished(parsed, layout, layout.rows_above, decimal is not None)
+        table, faults = _finished(parsed, layout, layout.rows_above, decimal is not None)
         if not all(layout.names):
             table = table.iloc[:, _worth_keeping(table, layout)]
         _check_no_summary(table)
     if file_rows:
         return table
-    if faults := _faults(table):
+    if faults := {name: rows for name, rows in faults.items() if name in table}:
         table.attrs["faults"] = faults
     return table.set_index(RUN_INDEX) if list(table.columns).count(RUN_INDEX) == 1 else table.reset_index(drop=True)
 
@@ -61,7 +64,7 @@ def read_pieces(
         above, kept = layout.rows_above, None
         for text in blocks:
             parsed = _parsed([text], layout, above)
-            piece = _finished(parsed, layout, above, decimal is not None)
+            piece, _ = _finished(parsed, layout, above, decimal is not None)
             above += parsed[0].length
             kept = kept or _worth_keeping(piece, layout)
             yield piece.iloc[:, kept]
@@ -118,17 +121,23 @@ def _columns_of_mixed_kind(blocks: list[Block]) -> list[int]:
     return [column for column, kinds in enumerate(zip(*textual, strict=True)) if len(set(kinds)) > 1]
 
 
-def _finished(blocks: list[Block], layout: Layout, above: int, stated: bool) -> pd.DataFrame:
+def _finished(blocks: list[Block], layout: Layout, above: int, stated: bool) -> tuple[pd.DataFrame, Faults]:
     starts = np.cumsum([above + 1, *(block.length for block in blocks[:-1])])
     rows = np.concatenate([start + block.positions for start, block in zip(starts, blocks, strict=True)])
     tables = [block.table for block in blocks if len(block.table)] or [blocks[0].table.astype(float)]
     table = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O":
-            table[position] = interpreted(table[position], layout.decimal, stated)
-    table.index = pd.Index(rows, name="row")
-    table.columns = pd.Index([name or f"column {number}" for number, name in enumerate(layout.names, 1)])
-    return table
+    names = [name or f"column {number}" for number, name in enumerate(layout.names, 1)]
+    faults = {}
+    for position, name in enumerate(names):
+        column = table[position]
+        if column.dtype.kind == "O":
+            table[position], faulty = interpreted(column, layout.decimal, stated)
+        else:
+            faulty = ~np.isfinite(column.values)
+        if len(first := np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED]):
+            faults[name] = dict(zip(first.tolist(), rows[first].tolist(), strict=True))
+    table.index, table.columns = pd.Index(rows, name="row", copy=False), pd.Index(names)
+    return table, faults
 
 
 def _worth_keeping(table: pd.DataFrame, layout: Layout) -> list[int]:
@@ -142,16 +151,3 @@ def _check_no_summary(table: pd.DataFrame) -> None:
         for row, label in labels.iloc[-_MOST_SUMMARY_ROWS:].items():
             if isinstance(label, str) and _SUMMARY.fullmatch(label) and (labels == label).sum() == 1:
                 raise ValueError(f"row {row} starts with {label!r}; delete it if it is a summary, or else rename it")
-
-
-def _faults(table: pd.DataFrame) -> dict[str, dict[int, int]]:
-    """By column and position, the file's row of the first cells that no model would accept, for later messages."""
-    faults = {}
-    for name, column in table.items():
-        if column.dtype == object:
-            faulty = np.array([isinstance(cell, str | Unclear) or cell != cell for cell in column], dtype=bool)
-        else:
-            faulty = ~np.isfinite(column.to_numpy()) if column.dtype.kind == "f" else column.isna().to_numpy()
-        if len(positions := np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED]):
-            faults[str(name)] = dict(zip(positions.tolist(), table.index[positions].tolist(), strict=True))
-    return faults

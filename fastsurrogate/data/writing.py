@@ -12,6 +12,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from .cells import factorized
 from .columns import RUN_INDEX
 from .escaping import escape
 from .sources import WORKBOOKS
@@ -92,7 +93,7 @@ def _numbers_or_cells(column: pd.Series) -> np.ndarray:
     if column.dtype == object:  # Factorising would merge 1, 1.0 and True.
         cells = [b"" if empty else _cell(cell) for cell, empty in zip(column, column.isna(), strict=True)]
         return np.array(cells, dtype=object)
-    which, distinct = pd.factorize(column)
+    which, distinct = factorized(column)
     return np.array([*map(_cell, distinct), b""], dtype=object)[which]  # An empty cell is numbered −1.
 
 

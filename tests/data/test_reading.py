@@ -216,6 +216,15 @@ def test_blocks_change_nothing(saved, monkeypatch):
     assert_frame_equal(pd.concat(pieces).drop(columns="lot"), whole.drop(columns="lot"), check_exact=True)
 
 
+@pytest.mark.parametrize("block", [2000, 1 << 21])
+def test_levels_of_a_long_table(saved, monkeypatch, block):
+    monkeypatch.setattr(parsing, "BLOCK_CHARACTERS", block)
+    path = saved("kind,on,x\n" + "Steel,TRUE,1\n" * 400 + "\n,FALSE,2\n" * 400 + "steel ,TRUE,3\nLead,TRUE,4\n")
+    kinds = ["Steel"] * 400 + [None] * 400 + ["Steel", "Lead"]
+    x = np.repeat([1, 2, 3, 4], [400, 400, 1, 1])
+    assert_frame_equal(fs.read_table(path), pd.DataFrame({"kind": kinds, "on": x != 2, "x": x}))
+
+
 @pytest.mark.parametrize("read", [fs.read_table, lambda path: list(fs.read_pieces(path))])
 def test_rows_are_counted_across_blocks(saved, small_blocks, read):
     with pytest.raises(ValueError, match="row 202: it has 3 cells"):
