@@ -3,6 +3,7 @@
 import csv
 import math
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -48,6 +49,13 @@ def names_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> 
     if repeated := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"{option} names {repeated[0]!r} twice")
     return names
+
+
+def respelled(text: str, known: Sequence[str]) -> str:
+    """A limit or formula with its names in the case that the table has them. A function keeps its own."""
+    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
+    pattern = rf"(?<![\w.])(?:{names})(?![\w(])"
+    return re.sub(pattern, lambda name: matching(name[0], known) or name[0], text, flags=re.I)
 
 
 def assignments(option: str, typed: Iterable[str] | None, known: Sequence[str] | None = None) -> dict[str, str]:

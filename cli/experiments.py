@@ -36,6 +36,10 @@ class Experiments:
     def responses(self, typed: Sequence[str] | None) -> list[str]:
         return names_in("--responses", typed, self.columns)
 
+    def text_levels(self) -> dict[str, list[str]]:
+        columns = self.table[self.inputs].items()
+        return {name: list(map(str, column.unique())) for name, column in columns if column.dtype.kind in "Ob"}
+
     def groups(self, typed: str | None) -> pd.Series | str | None:
         if typed == "rows" and matching(typed, self.columns) is None:
             tell("Warning: with --groups rows, repeats and copies of a run test each other, which flatters any model.")

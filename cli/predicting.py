@@ -98,11 +98,13 @@ def _with_predictions(model: Any, piece: Any, std: bool, interval: float | None)
     by_suffix = dict(zip(("", "_std"), results, strict=False))
     if interval is not None:
         by_suffix |= zip(("_lower", "_upper"), model.predict_interval(piece, interval), strict=True)
-    added = {
-        name + suffix: values.reshape(len(piece), len(model.responses_))[:, position]
-        for position, name in enumerate(model.responses_)
-        for suffix, values in by_suffix.items()
-    }
+    added, own_names = {}, model.inputs_ + model.responses_
+    for position, response in enumerate(model.responses_):
+        for suffix, values in by_suffix.items():
+            name = response + suffix
+            while suffix and name in own_names:
+                name += "_"
+            added[name] = values.reshape(len(piece), len(model.responses_))[:, position]
     table = piece.rename(columns={name: f"{name}_given" for name in added})
     for name, values in added.items():
         table[name] = values

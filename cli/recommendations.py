@@ -19,23 +19,28 @@ def show_front(front: fs.Front, model: fs.Model, validation: fs.Validation | Non
         names = ", ".join(validation.uninformative)
         say(f"Warning: the model predicts {names} no better than the mean. Do not rely on the settings below.", "")
     picks = front.picks
-    labels = [
-        (str(name or "pick"), figures(picks.index.get_level_values(level), ".10g"))
-        for level, name in enumerate(picks.index.names)
-    ]
-    columns = [column for column in _columns(picks, front.table, model) if column[0] != front.goals.by]
-    uncertain = any(f"{name}_std" in picks for name in model.responses_)
-    title = "Recommended settings" + (" (± the standard deviation of a new measurement)" if uncertain else "")
+    by, deviations = front.goals.by, _deviations(front, model)
+    labels = [("pick", list(picks.index.get_level_values("pick")))]
+    if by is not None:
+        labels.insert(0, (by, figures(picks[by], ".10g")))
+    columns = []
+    for name in _quantities(front, model):
+        cells = figures(picks[name], telling_digits(front.table[name]))
+        if name in deviations:
+            cells = [f"{cell} ± {std}" for cell, std in zip(cells, figures(deviations[name], ".2g"), strict=True)]
+        if name != by:
+            columns.append((name, cells))
+    title = "Recommended settings" + (" (± the standard deviation of a new measurement)" if deviations else "")
     show_table(title, [*labels, *columns], labels=len(labels), turn=True)
     for level, reason in front.infeasible_levels.items():
         say(f"Nothing is feasible for {front.goals.by} = {level}: {reason}", "")
     _show_measured(front, model)
     method = "NSGA-II tried" if front.search == "nsga2" else "Swept a grid of"
     say(
-        f"{method} {counted(front.evaluated, 'setting')}: {front.skipped:,} skipped as unlike any run, "
+        f"{method} {counted(front.evaluated + front.skipped, 'setting')}: {front.skipped:,} skipped as unlike any run, "
         f"{front.feasible:,} feasible, {len(front.table):,} on the front."
     )
-    if beyond := int((picks["extrapolation"] > 1 + 1e-6).sum()):
+    if beyond := int((picks.iloc[:, -1] > 1).sum()):
         say(f"Warning: {beyond} of the picks lie outside the region of the runs, where the model is untested.")
 
 
@@ -58,21 +63,17 @@ def _show_measured(front: fs.Front, model: fs.Model) -> None:
         (name, figures(column, ".10g" if name in model.inputs_ + model.responses_ else ".5g"))
         for name, column in measured.items()
     ]
-    show_table(title, [column for column in columns if column[0] != "extrapolation"], labels=0, turn=True)
+    show_table(title, columns, labels=0, turn=True)
 
 
-def _columns(picks: pd.DataFrame, table: pd.DataFrame, model: fs.Model) -> list[tuple[str, list[str]]]:
-    deviations = {f"{name}_std" for name in model.responses_ if f"{name}_std" in picks}
-    columns = []
-    for name in picks.columns:
-        if name not in {*deviations, "extrapolation"}:
-            cells = figures(picks[name], telling_digits(table[name]))
-            if f"{name}_std" in deviations:
-                cells = [
-                    f"{cell} ± {std}" for cell, std in zip(cells, figures(picks[f"{name}_std"], ".2g"), strict=True)
-                ]
-            columns.append((name, cells))
-    return columns
+def _quantities(front: fs.Front, model: fs.Model) -> list[str]:
+    return list(dict.fromkeys([*model.inputs_, *model.responses_, *front.goals.define]))
+
+
+def _deviations(front: fs.Front, model: fs.Model) -> dict[str, pd.Series]:
+    """By response. They follow the quantities, and only the extrapolation follows them."""
+    extras = front.picks.drop(columns=_quantities(front, model)).iloc[:, :-1]
+    return dict(zip(model.responses_, (column for _, column in extras.items()), strict=False))
 
 
 def front_record(front: fs.Front) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import fastsurrogate as fs
 
 from . import options
 from .accuracy import accuracy_record, show_accuracy, validated
-from .arguments import assignments, bounds_in, check_outputs, names_in, one_name
+from .arguments import assignments, bounds_in, check_outputs, names_in, one_name, respelled
 from .experiments import Experiments, new_model
 from .recommendations import front_record, show_front
 from .terminal import counted, show_json, tell
@@ -67,6 +67,8 @@ def sweep(
     check_outputs([data], out=out, report=report)
     if not minimize and not maximize:
         raise ValueError("say what to improve with --minimize or --maximize")
+    if resolution is not None and not 0 < resolution <= 1:
+        raise ValueError(f"--resolution is a share of each objective's range, such as 0.01, not {resolution:g}")
     if search == "nsga2":
         _refuse("is for a grid, not for --search nsga2", points=points, scheduler=scheduler)
     elif search == "grid" or points is not None:
@@ -77,10 +79,10 @@ def sweep(
         fitting |= {"inputs": inputs, "responses": responses, "log": log, "no-log": no_log}
         _refuse("is for a table of runs; a model file is already fitted", sheet=sheet, decimal=decimal, **fitting)
         model = _loaded(data)
-        factors, candidates = model.inputs_, model.responses_
+        factors, candidates, levels = model.inputs_, model.responses_, model.levels_
     elif inputs:
         runs = Experiments(data, sheet, decimal, inputs)
-        factors, candidates = runs.inputs, runs.others
+        factors, candidates, levels = runs.inputs, runs.others, runs.text_levels()
     else:
         raise ValueError("--inputs is required with a table: name the columns that were set in each run")
 
@@ -89,13 +91,13 @@ def sweep(
     goals: dict[str, Any] = {
         "minimize": names_in("--minimize", minimize, known),
         "maximize": names_in("--maximize", maximize, known),
-        "limits": limit or [],
-        "define": defined,
+        "limits": [respelled(text, known) for text in limit or ()],
+        "define": {name: respelled(text, known) for name, text in defined.items()},
         "by": None if by is None else one_name("--by", by, factors),
         "confidence": confidence,
     }
     needed = fs.goal_responses(factors, candidates, **goals)
-    assignments("--bounds", bounds, factors)
+    goals |= {"bounds": bounds_in(bounds, factors, levels), "resolution": resolution, "extrapolate": extrapolate}
     if runs is not None:
         named = {*needed, *runs.responses(responses), *names_in("--log", log, candidates)}
         modelled = [name for name in dict.fromkeys(runs.columns) if name in named]
@@ -108,9 +110,8 @@ def sweep(
     with _cluster(scheduler) as executor:
         if runs is not None:
             runs.fitted(model, modelled, groups)
-        goals |= {"bounds": bounds_in(bounds, factors, model.levels_), "resolution": resolution}
         evolution = {"population": population, "generations": generations}
-        front = _search(model, search, points, executor, evolution, extrapolate=extrapolate, **goals)
+        front = _search(model, search, points, executor, evolution, **goals)
     validation = validated(model, folds, validate)
     if out is not None:
         fs.write_table(front.table, out)

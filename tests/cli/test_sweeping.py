@@ -72,7 +72,7 @@ def test_awkward_names_stay_text(command, folder):
     table.assign(notes=["n/a", 3, None] * 6).to_csv("odd.csv", sep=";", decimal=",", index=False, encoding="cp1252")
     status, out, err = command(
         "sweep odd.csv --inputs '[bold]tool[/x],current, A,PULSE' --minimize 'Ra (µm)' --maximize '=rate :smile:'"
-        " --limit 'Ra (µm) <= 8' --bounds 'current, A=5:9' --points 11 --out front.csv"
+        " --limit 'ra (µm) <= 8' --bounds 'current, A=5:9' --points 11 --out front.csv"
     )
     assert status == 0, err
     assert all(name in out for name in [*names.values(), r"[red]\x1b[2J"])
