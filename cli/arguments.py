@@ -52,9 +52,9 @@ def names_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> 
 
 
 def respelled(text: str, known: Sequence[str]) -> str:
-    """A limit or formula with its names in the case that the table has them. A function keeps its own."""
+    """A limit with its name in the case that the table has it."""
     names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-    pattern = rf"(?<![\w.])(?:{names})(?![\w(])"
+    pattern = rf"(?<![\w.])(?:{names})(?!\w)"
     return re.sub(pattern, lambda name: matching(name[0], known) or name[0], text, flags=re.I)
 
 

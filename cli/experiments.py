@@ -36,7 +36,7 @@ class Experiments:
     def responses(self, typed: Sequence[str] | None) -> list[str]:
         return names_in("--responses", typed, self.columns)
 
-    def text_levels(self) -> dict[str, list[str]]:
+    def text_levels(self) -> dict[str, list[Any]]:
         columns = self.table[self.inputs].items()
         return {name: list(map(str, column.unique())) for name, column in columns if column.dtype.kind in "Ob"}
 

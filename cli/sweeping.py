@@ -92,7 +92,7 @@ def sweep(
         "minimize": names_in("--minimize", minimize, known),
         "maximize": names_in("--maximize", maximize, known),
         "limits": [respelled(text, known) for text in limit or ()],
-        "define": {name: respelled(text, known) for name, text in defined.items()},
+        "define": defined,
         "by": None if by is None else one_name("--by", by, factors),
         "confidence": confidence,
     }
@@ -145,7 +145,7 @@ def _search(
     search: str | None,
     points: int | None,
     executor: Executor | None,
-    evolution: dict[str, int | None],
+    evolution: dict[str, Any],
     **goals: Any,
 ) -> "fs.Front":
     if search != "nsga2":

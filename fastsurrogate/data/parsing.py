@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple, TextIO
 
@@ -49,7 +50,7 @@ def blocks_of(file: TextIO) -> Iterator[str]:
 def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:
     """Columns of plain numbers become numbers. The others, and those in `as_text`, stay text."""
     separator = layout.separator
-    if separator in (ANY_GAP, WIDE_GAP):
+    if separator in (ANY_GAP, WIDE_GAP) or _first_row_is_long(text, layout):
         text, separator = _checked(text, layout), "\t"
 
     def read(skipped: Collection[int] = ()) -> pd.DataFrame:
@@ -68,13 +69,22 @@ def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:
     return Block(table, np.delete(np.arange(length), empty), length)
 
 
+def _first_row_is_long(text: str, layout: Layout) -> bool:
+    """pandas objects to extra cells in any row but the first, where it takes them for an index."""
+    lines = (line[0] for line in re.finditer(r".*\n?", text))
+    try:
+        return len(next(split_rows(lines, layout.separator))[0]) > len(layout.names)
+    except csv.Error:
+        return True
+
+
 def _read(
     text: str, separator: str, layout: Layout, as_text: Collection[int], skipped: Collection[int]
 ) -> pd.DataFrame:
     width = len(layout.names)
-    # pandas takes the extra cells of a first row for an index, so that row is one of ours, and is dropped.
+    # Without a header, pandas would take the table's width from its first row.
     header = separator.join(map(str, range(width))) + "\n"
-    table = pd.read_csv(
+    return pd.read_csv(
         io.BytesIO((header + text).encode()),
         sep=separator,
         decimal="." if layout.decimal == separator else layout.decimal,
@@ -88,9 +98,6 @@ def _read(
         skip_blank_lines=False,
         low_memory=False,
     )
-    if not isinstance(table.index, pd.RangeIndex):
-        raise pd.errors.ParserError
-    return table
 
 
 def _checked(text: str, layout: Layout) -> str:

@@ -101,6 +101,12 @@ def test_names_may_hold_commas_and_spaces(saved, text):
         ("feed rate\n1,5\n2,5\n", {"feed rate": [1.5, 2.5]}),
         ("tool kind\nhard steel\nsoft brass\nwood\nlead\nzinc\n", None),
         ("a,b\nNone,NA\nlow,EU\n", {"a": ["None", "low"], "b": ["NA", "EU"]}),
+        (",a,y\n-,s,kg\n0,2,3\n1,5,6\n", {"column 1": [0, 1], "a": [2, 5], "y": [3, 6]}),
+        ("Date:,May\nOperator:,Ann\nx,y\n1,2\n3,4\n", {"x": [1, 3], "y": [2, 4]}),
+        ("NAME,kind,x\nTYPE,DATA,DATA\n0,a,5\n1,b,6\n", {"NAME": [0, 1], "kind": ["a", "b"], "x": [5, 6]}),
+        ("# x y\n1e0 2e0\n3e0 4e0\n", {"x": [1, 3], "y": [2, 4]}),
+        ("feed rate Ra (um)\n      0.1     2.5\n", {"feed rate": [0.1], "Ra (um)": [2.5]}),
+        ("feed rate Ra (um)\n0.1       2.5\n", {"feed rate": [0.1], "Ra (um)": [2.5]}),
         ("a,b\n1,2\n", {"a": [1], "b": [2]}),
         ("a,b\n", {"a": [], "b": []}),
         (",a\n0,5\n1,6\n", {"column 1": [0, 1], "a": [5, 6]}),
@@ -146,7 +152,7 @@ def test_a_number_with_two_readings_is_refused_until_the_mark_is_stated(saved, s
     assert fs.read_table(path, decimal=decimal)["speed"].tolist() == [100, 1500, 200, 250]
 
 
-@pytest.mark.parametrize("run", ["Steel,n/a,n/a", "Steel,failed,failed", "Lead,,", "Lead,5 m/s,3 µm"])
+@pytest.mark.parametrize("run", ["Steel,n/a,n/a", "Steel,failed,failed", "Lead,,", "Lead,chipped,chipped", "Lead,5 m/s,3 µm"])
 def test_a_first_run_without_numbers_is_not_taken_for_units(saved, run):
     assert len(fs.read_table(saved(f"{HEADER}\n{run}\n{BODY}"))) == 5
 
@@ -164,6 +170,7 @@ def test_a_units_row_is_announced(saved, caplog):
         (BODY, "no header above row 1"),
         (CLEAN.replace("4.2", "4,2"), "row 2: it has 4 cells"),
         (CLEAN.replace("6.5", "6,5"), "row 4: it has 4 cells"),
+        ("a,b\n1,2,5\n2,4\n3,6\n", "row 2: it has 3 cells"),
         (CLEAN.replace(".", ",").replace("7", "7,5"), "row 2"),
         (CLEAN.replace("\n", ",\n").replace("6.5", "6,5"), "row 4: it has 5 cells"),
         (CLEAN.replace(",", "  ").replace("150", "   "), "row 3: it has 2 cells"),
