@@ -1,7 +1,7 @@
 """Real experiment tables for the accuracy benchmarks.
 
 A folder holds one CSV file per table and an `index.json`: a list of objects with `name`, `inputs`,
-`categorical` and `responses`.
+`categorical` and `responses`. Rows with an empty cell are left out.
 """
 
 import json
@@ -37,6 +37,7 @@ class Case(NamedTuple):
 
 
 def _cases(name: str, table: pd.DataFrame, inputs: list, categorical: list, responses: list) -> Iterator[Case]:
+    table = table.dropna(subset=[*inputs, *responses]).reset_index(drop=True)
     X = table[inputs].astype(dict.fromkeys(categorical, str))
     return (Case(f"{name} {response}", X, table[response].astype(float)) for response in responses)
 

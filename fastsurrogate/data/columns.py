@@ -27,6 +27,10 @@ class CellError(ValueError):
 def cell_error(column: pd.Series, position: int, problem: str) -> CellError:
     # Copies of one run share a label, which would not tell them apart.
     row = position if column.index.name == RUN_INDEX else column.index[position]
+    # `read_table` notes where faulty cells stood in the file, and a cell with two readings knows its own problem.
+    problem = getattr(column.iloc[position], "problem", problem)
+    if in_file := column.attrs.get("faults", {}).get(str(column.name), {}).get(row):
+        row, problem = in_file, f"{problem} (counting rows as the file does)"
     return CellError(str(column.name), int(position), row, problem)
 
 

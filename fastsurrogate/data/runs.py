@@ -21,12 +21,18 @@ def run_labels(codes: Floats, index: pd.Index, groups: Any = None) -> Ints:
         return np.arange(len(index))
     if groups is not None:
         return _numbered(groups, index, "groups")
-    seen: dict[bytes, int] = {}
-    rows = np.add(codes.T, 0.0, order="C")  # Adding 0 turns −0 into 0.
-    settings = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows], dtype=np.int64)
+    settings = identical_rows(codes)
     if RUN_INDEX not in index.names:
         return settings
     return _joined(settings, _numbered(index.get_level_values(RUN_INDEX), index, RUN_INDEX))
+
+
+def identical_rows(codes: Floats) -> Ints:
+    """Number the distinct columns of (d, n) codes from 0, in order of first appearance."""
+    seen: dict[bytes, int] = {}
+    rows = np.add(codes.T, 0.0, order="C")  # Adding 0 turns −0 into 0.
+    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
+    return np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.int64)
 
 
 def renumbered(labels: Any) -> Ints:

@@ -1,6 +1,7 @@
 """A checked table of experiments, as every model is fitted to it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._arrays import Floats, Ints
 from .._settings import as_names, listed
 from .columns import as_table, columns_of, numbers_of
 from .factors import Factors, learn_factors
-from .runs import renumbered, run_labels
+from .runs import identical_rows, renumbered, run_labels
 
 MAX_ROWS = 1_000_000
 # Squares and sums of squares of anything smaller stay finite.
@@ -36,9 +37,44 @@ class Training:
     def rows(self) -> int:
         return len(self.runs)
 
-    @property
+    @cached_property
     def run_count(self) -> int:
         return int(self.runs.max()) + 1
+
+    @cached_property
+    def level_spacing(self) -> Floats:
+        """The distance between an input's levels, when its indicators have a total sample variance of 1."""
+        spacing = np.ones(len(self.codes))
+        for position in np.flatnonzero(self.factors.categorical).tolist():
+            counts = np.bincount(self.codes[position].astype(np.intp))
+            if differing := self.rows**2 - int(counts @ counts):
+                spacing[position] = (2 * self.rows * (self.rows - 1) / differing) ** 0.5
+        return spacing
+
+    @cached_property
+    def curved(self) -> tuple[bool, ...]:
+        """For each input, whether it is numeric with the three values that it takes to show a curve."""
+        inside = (self.codes > self.factors.lower[:, None]) & (self.codes < self.factors.upper[:, None])
+        return tuple((inside.any(axis=1) & ~self.factors.categorical).tolist())
+
+    def extended(self, X: Any, y: Any, y_std: Any = None) -> tuple["Training", Floats | None]:
+        """With further rows, and their known noise. A row joins the run of an earlier one with the same inputs."""
+        check_same_rows(X, y=y, y_std=y_std)
+        added = self.factors.codes(X)
+        count = added.shape[1]
+        codes, measured = np.hstack([self.codes, added]), read_responses(y, count, self.responses)[1]
+        _check_magnitudes(self.factors.names + self.responses, np.vstack([added, measured]))
+        added_std, known_std = read_known_std(y_std, self.responses, count), None
+        if self.known_std is not None:
+            if added_std is None:
+                raise ValueError("the model was fitted with y_std, so the new rows need y_std too")
+            known_std = np.hstack([self.known_std, added_std])
+        settings = identical_rows(codes)
+        first = np.unique(settings, return_index=True)[1][settings[self.rows :]]
+        runs = renumbered(np.append(self.runs, np.append(self.runs, self.rows + np.arange(count))[first]))
+        factors = Factors(self.factors.names, self.factors.levels, codes)
+        measured = np.hstack([self.measured, measured])
+        return Training(factors, codes, self.responses, measured, runs, self.single, known_std), added_std
 
     def subset(self, rows: Ints) -> "Training":
         """These rows alone, with their own scaling and the whole table's levels."""
@@ -71,11 +107,9 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
     responses, measured = read_responses(y, len(inputs))
     if both := [name for name in responses if name in factors.names]:
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
-    for names, values in ((factors.names, codes), (responses, measured)):
-        if (largest := np.abs(values).max(axis=1)).max() > MAX_MAGNITUDE:
-            raise ValueError(f"column {names[largest.argmax()]!r} exceeds {MAX_MAGNITUDE:g}; change its unit")
-    index = y.index if not isinstance(X, pd.DataFrame) and _has_index(y) else inputs.index
-    runs = run_labels(codes, index, groups)
+    _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))
+    index = row_index(X, y)
+    runs = run_labels(codes, inputs.index if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
     return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std)
 
@@ -113,6 +147,16 @@ def check_same_rows(X: Any, **others: Any) -> None:
                 f"X and {argument} have different indexes, so it is unclear which rows belong together; "
                 f"pass {argument}.loc[X.index] to pair them by label, or {argument}.to_numpy() by position"
             )
+
+
+def row_index(X: Any, y: Any) -> pd.Index | None:
+    return X.index if _has_index(X) else y.index if _has_index(y) else None
+
+
+def _check_magnitudes(names: list[str], values: Floats) -> None:
+    if np.abs(values).max(initial=0.0) > MAX_MAGNITUDE:
+        name = names[np.abs(values).max(axis=1).argmax()]
+        raise ValueError(f"column {name!r} exceeds {MAX_MAGNITUDE:g}; change its unit")
 
 
 def _has_index(data: Any) -> bool:

@@ -74,6 +74,14 @@ class Fitted(ABC):
         """
 
 
+def saved_numbers(state: dict[str, Any], name: str, shape: tuple[int, ...], least: float = -np.inf) -> Floats:
+    """A saved number or nested list, checked."""
+    numbers = np.array(state[name], dtype=np.float64)
+    if numbers.shape != shape or not np.isfinite(numbers).all() or (numbers < least).any():
+        raise ValueError(f"{name!r} has the wrong size, or a number out of range")
+    return numbers
+
+
 def tile_view(tile: Tile, out: Floats, stride: int) -> Floats:
     """The part of a flat array that a `TileWriter` fills, as a matrix."""
     return np.ndarray(tile.shape, np.float64, out, strides=(stride * out.itemsize, out.itemsize))

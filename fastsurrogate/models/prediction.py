@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -95,6 +94,11 @@ def fold_and_allocate(model: "Model", grid: "Grid", arrays: int) -> tuple[Folded
 
 def grid_means(model: "Model", grid: "Grid") -> Floats:
     folded, axes, (out,) = fold_and_allocate(model, grid, 1)
+    write_grid_means(model, folded, axes, out)
+    return for_user(model, out.reshape(-1, *grid.shape))
+
+
+def write_grid_means(model: "Model", folded: FoldedGrid, axes: list[int], out: Floats) -> None:
     writers = [function.on_grid(folded, axes) for function in model.fitted_]
 
     def write(tile: Tile) -> None:
@@ -106,12 +110,14 @@ def grid_means(model: "Model", grid: "Grid") -> Floats:
                 np.exp(written, out=written)
 
     parallel_map(write, folded)
-    return for_user(model, out.reshape(-1, *grid.shape))
 
 
 def predictor(model: "Model", response: int) -> "Predictor":
-    from .._compiled.predictor import make_predictor
+    from .._compiled.predictor import Predictor
 
-    function = model.fitted_[response]
-    routines = import_module(f"fastsurrogate._compiled.{function.point_module.rpartition('.')[2]}")
-    return make_predictor(routines.__name__, model.training_.factors.layout, function.body, model.logged_[response])
+    training, function = model.training_, model.fitted_[response]
+    names, formula = (training.responses[response], tuple(training.factors.names)), function.point_module == "trees"
+    deviation = (function.system.whitening, function.spreads[1]) if function.has_std else ()
+    return Predictor(
+        *names, training.factors.layout, function.body, formula or None, model.logged_[response], *deviation
+    )

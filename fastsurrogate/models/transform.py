@@ -8,9 +8,11 @@ import numpy as np
 from .._arrays import Floats
 from .._settings import check_choice, listed
 from ..data.training import Training
+from .process_fit import Recipe, fit_process
 
 # "auto" considers the logarithm only for a positive response whose largest value is this many times its least.
 AUTO_SPAN = 100.0
+_MOST_JUDGED = 300
 
 
 def modelled(values: Floats, logged: bool) -> Floats:
@@ -44,6 +46,16 @@ def _is_logged(choice: Any, training: Training, response: int) -> bool:
 
 
 def _logarithm_explains_better(training: Training, response: int) -> bool:
-    from .process_fit import explains_better_in_logs
-
-    return explains_better_in_logs(training, response)
+    """Judged by a Gaussian process on each scale, so that all model families make the same choice."""
+    if training.rows > _MOST_JUDGED:
+        spaced = np.linspace(0, training.rows - 1, _MOST_JUDGED).astype(np.intp)
+        training = training.subset(np.argsort(training.measured[response], kind="stable")[spaced])
+    values = training.measured[response]
+    if training.run_count < 4:
+        return True
+    (plain, plain_std), (logs, log_std) = (
+        fit_process(Recipe(), training, y).held_out() for y in (values, np.log(values))
+    )
+    plain_surprise = np.log(plain_std) + ((values - plain) / plain_std) ** 2 / 2
+    log_surprise = np.log(log_std * values) + ((np.log(values) - logs) / log_std) ** 2 / 2
+    return bool(log_surprise.mean() < plain_surprise.mean())

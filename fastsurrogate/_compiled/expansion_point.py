@@ -1,0 +1,129 @@
+"""A kernel expansion at one point, with the centres across the lanes. Nothing here allocates."""
+
+import math
+
+from .._arrays import Floats
+from .expansion import (
+    BEND,
+    COUNT,
+    FEATURES,
+    RECORD,
+    SCALE,
+    STRETCH,
+    STRIDE,
+    TERMS,
+    UNBOUNDED,
+    coordinate,
+    layout_of,
+    standardised,
+)
+from .jit import compiled, inlined, internal
+from .kernels import CAPS, DEGREE, INPUTS, KIND, POLYNOMIAL, decay, kernel
+from .lanes import WIDTH, item, load, load_some, repeat, store, total
+from .maths import absolute, fma
+from .products import DEPTH, GAIN, NOISE, PRIOR, UNIT
+from .scratch import on_stack
+
+# Scratch is on the stack, so these bound what a model may have.
+MOST_INPUTS, MOST_FEATURES = 256, 24_000
+_FEATURE_ROOM = MOST_FEATURES + 64
+
+
+@inlined
+def _place(body: Floats, code: Floats, placed: Floats, out: Floats, keep: bool) -> float:
+    """Like `expansion.place`. With `keep`, the trend's features go to `out`."""
+    header, record, _, weights = layout_of(body)
+    feature, trend = int(item(body, header + COUNT)), 0.0
+    for j in range(int(item(body, INPUTS))):
+        z, c = standardised(body, record, item(code, j))
+        placed[j] = coordinate(body, record, z, c)
+        for term in range(int(item(body, record + TERMS))):
+            if item(body, CAPS + j) < math.inf:
+                value = 1.0 if item(code, j) == term else 0.0
+            else:
+                value = c * c if term else z if item(body, header + UNBOUNDED) else c
+            trend += value * item(body, weights + feature)
+            if keep:
+                out[feature] = value
+            feature += 1
+        record += RECORD
+    if keep:
+        out[feature] = 1.0
+    return trend
+
+
+@internal
+def point_mean(body: Floats, code: Floats) -> float:
+    header, _, centres, weights = layout_of(body)
+    count, stride = int(item(body, header + COUNT)), int(item(body, header + STRIDE))
+    placed, weighted = on_stack(MOST_INPUTS), repeat(0.0)
+    trend = _place(body, code, placed, placed, False)
+    for first in range(0, count, WIDTH):
+        value = kernel(body, body, centres + first, stride, placed, 0, 1, 0)
+        weighted = fma(value, load_some(body, weights + first, count - first), weighted)
+    return total(weighted) + trend + item(body, weights + int(item(body, header + FEATURES)) - 1)
+
+
+@internal
+def point_std(body: Floats, whitening: Floats, spread: Floats, code: Floats, noise: bool) -> float:
+    """See `products.deviations`."""
+    header, _, centres, _ = layout_of(body)
+    count, stride = int(item(body, header + COUNT)), int(item(body, header + STRIDE))
+    placed, features, depth = on_stack(MOST_INPUTS), on_stack(_FEATURE_ROOM), int(spread[DEPTH])
+    # The kernel is stored in whole lanes, which would overwrite the trend's features if they came first.
+    _place(body, code, placed, features, False)
+    for first in range(0, count, WIDTH):
+        store(features, first, kernel(body, body, centres + first, stride, placed, 0, 1, 0))
+    if depth > count:
+        _place(body, code, placed, features, True)
+    squares = 0.0
+    for row in range(depth):
+        products = repeat(0.0)
+        for first in range(0, row + 1, WIDTH):
+            entries = load(whitening, row * whitening.shape[1] + first)
+            products = fma(entries, load_some(features, first, depth - first), products)
+        squares += total(products) ** 2 * (1.0 if row >= count else -1.0)
+    variance = spread[PRIOR] + spread[GAIN] * squares
+    return math.sqrt((variance if variance > 0 else 0.0) + (spread[NOISE] if noise else 0.0)) * spread[UNIT]
+
+
+@internal
+def _weighted_gradient(body: Floats, weights: Floats, at: int, code: Floats, out: Floats) -> None:
+    """The gradient of Σ weight × feature, for the weights from `at` on."""
+    header, record, centres, _ = layout_of(body)
+    count, stride = int(item(body, header + COUNT)), int(item(body, header + STRIDE))
+    kind, inputs, placed, weighted = item(body, KIND), len(code), on_stack(MOST_INPUTS), on_stack(_FEATURE_ROOM)
+    _place(body, code, placed, placed, False)
+    for first in range(0, count, WIDTH):
+        value = kernel(body, body, centres + first, stride, placed, 0, 1, 1)
+        store(weighted, first, value * load_some(weights, at + first, count - first))
+    feature = at + count
+    for j in range(inputs):
+        terms, slope = int(item(body, record + TERMS)), 0.0
+        if item(body, CAPS + j) == math.inf:
+            pull = repeat(0.0)
+            for first in range(0, count, WIDTH):
+                centre = load(body, centres + j * stride + first)
+                towards = centre - placed[j]
+                factor = centre * item(body, DEGREE) if kind == POLYNOMIAL else towards * decay(kind, absolute(towards))
+                pull = fma(load(weighted, first), factor, pull)
+            z, c = standardised(body, record, item(code, j))
+            slope = total(pull) * item(body, record + STRETCH) * math.exp(c * item(body, record + BEND))
+            if terms > 0 and (z == c or item(body, header + UNBOUNDED)):
+                slope += item(weights, feature)
+            if terms > 1 and z == c:
+                slope += 2 * c * item(weights, feature + 1)
+        out[j] = slope / item(body, record + SCALE)
+        feature, record = feature + terms, record + RECORD
+
+
+@internal
+def point_gradient(body: Floats, code: Floats, out: Floats) -> None:
+    _weighted_gradient(body, body, layout_of(body)[3], code, out)
+
+
+@compiled
+def gradients(body: Floats, weights: Floats, step: int, points: Floats, out: Floats) -> None:
+    """`points` and `out` are (m, d). Point p takes its weights from weights[p × step] on."""
+    for p in range(len(points)):
+        _weighted_gradient(body, weights, p * step, points[p], out[p])

@@ -1,0 +1,137 @@
+"""The kernels, between WIDTH points and one point, all already centred and scaled.
+
+With t the scaled difference in each input:
+
+    RBF         2^(−Σ t²)
+    MATERN52    Π (1 + |t| + t²/3) exp(−|t|)
+    MATERN32    Π (1 + |t|) exp(−|t|)
+    POLYNOMIAL  (1 + Σ x x′)^degree, where a categorical input adds 1 if the levels are equal
+
+A `spec` array starts with the kind, the number of inputs and the degree. Then comes each input's cap on |t|:
+infinite for a numeric input, and for a categorical one the distance at which all levels stand from each other.
+"""
+
+import math
+
+import numpy as np
+
+from .._arrays import Floats
+from .jit import inlined, internal
+from .lanes import Lanes, Value, elementwise, item, load, repeat, store
+from .maths import ROUNDER, absolute, fma, if_equal, minimum, polynomial
+
+RBF, MATERN52, MATERN32, POLYNOMIAL = range(4)
+KIND, INPUTS, DEGREE, CAPS = range(4)
+
+LOG2_E = 1 / math.log(2)
+# t for a difference of one length scale.
+STRETCH = {RBF: math.sqrt(LOG2_E / 2), MATERN52: math.sqrt(5), MATERN32: math.sqrt(3), POLYNOMIAL: 1.0}
+
+# Beyond this many halvings a kernel is 0, so that products of two never reach the slow subnormal numbers.
+_MOST_HALVINGS = 400.0
+# 2^−r on |r| ≤ ½, by Chebyshev interpolation; highest power first.
+_HALVING_TERMS = (
+    7.072585949269223e-09,
+    -1.0208690299958306e-07,
+    1.321544258792169e-06,
+    -1.5252657260200837e-05,
+    0.0001540353044173605,
+    -0.0013333558230164974,
+    0.009618129107606888,
+    -0.05550410866444772,
+    0.24022650695910097,
+    -0.69314718055995,
+    1.0,
+)
+
+
+def pack_spec(kind: int, caps: Floats, degree: int = 0) -> Floats:
+    spec = np.empty(CAPS + len(caps))
+    spec[:CAPS], spec[CAPS:] = (kind, len(caps), degree), caps
+    return spec
+
+
+def padded(count: int) -> int:
+    """A row length from which whole `Lanes` can be loaded on any processor."""
+    return -(-count // 32) * 32
+
+
+def _halved(times: Value) -> Value:
+    rounded = times.constant(ROUNDER) - times
+    return (polynomial(times + (rounded - ROUNDER), _HALVING_TERMS).bits() + (rounded.bits() << 52)).bits()
+
+
+@elementwise
+def halved(times: Value) -> Value:
+    """2^−times within 3 ULP, for times ≥ 0. Base 2 makes the range reduction exact and free of products."""
+    return _halved(times).where(times.compare("<", _MOST_HALVINGS), 0.0)
+
+
+@elementwise
+def halved_from(start: Value, times: Value) -> Value:
+    """start × `halved(times)`, and 0 also where `start` has overflowed."""
+    return (start * _halved(times)).where(times.compare("<", _MOST_HALVINGS), 0.0)
+
+
+@inlined
+def kernel(
+    spec: Floats, many: Floats, many_at: int, many_step: int, one: Floats, one_at: int, one_step: int, lowered: int
+) -> Lanes:
+    """Input j of the WIDTH points starts at many[many_at + j × many_step], and that of the one point likewise.
+
+    A polynomial's degree is `lowered` by 1 for its derivative.
+    """
+    kind, inputs = item(spec, KIND), int(item(spec, INPUTS))
+    distance, product = repeat(0.0), repeat(1.0)
+    if kind == RBF:
+        for j in range(inputs):
+            t = load(many, many_at + j * many_step) - item(one, one_at + j * one_step)
+            if item(spec, CAPS + j) < math.inf:
+                t = minimum(absolute(t), item(spec, CAPS + j))
+            distance = fma(t, t, distance)
+        return halved(distance)
+    if kind == POLYNOMIAL:
+        base = repeat(1.0)
+        for j in range(inputs):
+            x, other = load(many, many_at + j * many_step), item(one, one_at + j * one_step)
+            base = base + if_equal(x, other, 1.0, 0.0) if item(spec, CAPS + j) < math.inf else fma(x, other, base)
+        for _ in range(int(item(spec, DEGREE)) - lowered):
+            product *= base
+        return product
+    curve = 1 / 3 if kind == MATERN52 else 0.0
+    for j in range(inputs):
+        t = absolute(load(many, many_at + j * many_step) - item(one, one_at + j * one_step))
+        if item(spec, CAPS + j) < math.inf:
+            t = minimum(t, item(spec, CAPS + j))
+        distance += t
+        product *= fma(fma(t, curve, 1.0), t, 1.0)
+    return halved_from(product, distance * LOG2_E)
+
+
+@inlined
+def decay(kind: float, t: Lanes) -> Lanes:
+    """−(∂ log k / ∂t) / t, for a kernel other than the polynomial. t ≥ 0."""
+    if kind == RBF:
+        return repeat(2 / LOG2_E)
+    if kind == MATERN32:
+        return 1.0 / (t + 1.0)
+    return (t + 1.0) / fma(t + 3.0, t, 3.0)
+
+
+@internal
+def kernel_rows(
+    spec: Floats, many: Floats, first: int, step: int, centres: Floats, at: int, count: int, out: Floats, out_step: int
+) -> Lanes:
+    """The kernel between WIDTH points and each of `count` centres; returns its weighted sum.
+
+    From `at` on, `centres` has a padded row per input, and then the weights. Unless `out_step` is 0, the kernel
+    for centre i goes to out[i × out_step].
+    """
+    stride = (count + 31) & -32
+    weights_at, weighted = at + int(item(spec, INPUTS)) * stride, repeat(0.0)
+    for i in range(count):
+        value = kernel(spec, many, first, step, centres, at + i, stride, 0)
+        weighted = fma(value, item(centres, weights_at + i), weighted)
+        if out_step > 0:
+            store(out, i * out_step, value)
+    return weighted

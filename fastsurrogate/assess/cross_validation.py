@@ -1,0 +1,124 @@
+"""Judge a model on rows that it has not seen."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from .._arrays import Bools, Floats
+from .._compiled.threads import parallel_map, serial_blas
+from .._settings import check_integer
+from ..data.training import Training, check_same_rows, read_responses, read_training, row_index
+from ..metrics import Validation
+from ..models.model import Model
+from ..models.transform import choose_logarithms
+
+_MOST_LEFT_OUT_SINGLY, _DEFAULT_FOLDS = 50, 10
+# Beyond so many runs, one fifth of them judges a model well, and ten refits would take long.
+_MOST_CROSS_VALIDATED = 2000
+
+
+def cross_validate(
+    model: Model, X: Any = None, y: Any = None, folds: int | None = None, groups: Any = None
+) -> Validation:
+    """Predict each row with a copy of `model` that was fitted from scratch without that row's run.
+
+    Without `X` and `y`, a fitted model is judged on its own training rows. `groups` is as in `fit`. By default one
+    run is left out at a time up to 50 runs; then there are 10 folds; and above 2,000 runs one split holds out a fifth.
+    Levels, and which responses are fitted in logs, come from the whole table.
+    """
+    check_model(model)
+    if X is None and y is None and groups is None:
+        return validate(model, model.training_, folds, logged=model.logged_)
+    if X is None or y is None:
+        raise ValueError("give both X and y, or neither of them and no groups to use the model's training rows")
+    return validate(model, read_training(X, y, groups, model.categorical), folds, row_index(X, y))
+
+
+def evaluate(model: Model, X: Any, y: Any) -> Validation:
+    """Score a fitted model on these rows, with no refitting. On its training rows that flatters it."""
+    check_model(model)
+    check_same_rows(X, y=y)
+    codes = model.training_.factors.codes(X)
+    if codes.shape[1] == 0:
+        raise ValueError("X has no rows to score the model on")
+    measured = read_responses(y, codes.shape[1], model.responses_)[1]
+    mean, std = _modelled(model, codes)
+    return Validation(
+        model.responses_, measured, mean, std, model.logged_, "predicting the given rows", row_index(X, y)
+    )
+
+
+def check_model(model: Any) -> None:
+    if not isinstance(model, Model):
+        raise ValueError(f"model must be a fastsurrogate model, such as GaussianProcess(), not {model!r}")
+
+
+def validate(
+    model: Model, training: Training, folds: int | None, index: pd.Index | None = None, logged: list[bool] | None = None
+) -> Validation:
+    """`cross_validate` for a table that is already checked."""
+    held_out, method = _folds(training, folds)
+    mean, std = np.empty((2, *training.measured.shape))
+
+    def refit(held: Bools) -> None:
+        refitted = model.clone().set_params(transform=transform).fit_training(training.subset(np.flatnonzero(~held)))
+        mean[:, held], deviations = _modelled(refitted, training.codes.compress(held, axis=1))
+        if deviations is not None:
+            std[:, held] = deviations
+        advance()
+
+    with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
+        logged = choose_logarithms(model.transform, training) if logged is None else logged
+        transform = {name: "log" if log else None for name, log in zip(training.responses, logged, strict=True)}
+        parallel_map(refit, held_out)
+    rows = np.flatnonzero(np.any(held_out, axis=0))
+    index = (pd.RangeIndex(training.rows) if index is None else index)[
+        rows if len(rows) < training.rows else slice(None)
+    ]
+    deviations = std[:, rows] if model.fitted_type.has_std else None
+    return Validation(
+        training.responses, training.measured[:, rows], mean[:, rows], deviations, logged, method, index, True
+    )
+
+
+def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
+    """A mask of each fold's rows, and a phrase for the method."""
+    runs = training.run_count
+    if runs < 2 or training.rows - np.bincount(training.runs).max() < 2:
+        raise ValueError(
+            f"cross-validation needs 2 rows outside each run, but X has {training.rows} rows in {runs} runs"
+        )
+    split = folds is None and runs > _MOST_CROSS_VALIDATED
+    if folds is None:
+        folds = 5 if split else runs if runs <= _MOST_LEFT_OUT_SINGLY else _DEFAULT_FOLDS
+    fold_of_row = _shuffled_runs(training)[training.runs] % check_integer("folds", folds, 2, runs)
+    held_out = [fold_of_row == fold for fold in range(1 if split else folds)]
+    if training.rows - max(map(np.count_nonzero, held_out)) < 2:
+        raise ValueError(f"with folds={folds}, a fold leaves fewer than 2 rows to fit to; use more folds")
+    if split:
+        logging.getLogger("fastsurrogate").info(f"With {runs:,} runs, the model is validated on one held-out split.")
+        return held_out, "one held-out split of a fifth of the runs, refitted"
+    return (
+        held_out,
+        "leaving out one run at a time, refitted" if folds == runs else f"{folds} folds of whole runs, refitted",
+    )
+
+
+def _shuffled_runs(training: Training) -> np.ndarray:
+    """Each run's place in a fixed shuffle that does not depend on the order of the rows."""
+    order = np.lexsort(np.vstack([training.codes, training.measured])[::-1])
+    rank = np.argsort(np.argsort(np.unique(training.runs[order], return_index=True)[1]))
+    return np.random.default_rng(0).permutation(training.run_count)[rank]
+
+
+def _modelled(model: Model, codes: Floats) -> tuple[Floats, Floats | None]:
+    mean, std = np.empty((2, len(model.fitted_), codes.shape[1]))
+    for function, own_mean, own_std in zip(model.fitted_, mean, std, strict=True):
+        if function.has_std:
+            function.mean_and_std(codes, own_mean, own_std)
+        else:
+            function.mean(codes, own_mean)
+    return mean, std if model.fitted_type.has_std else None

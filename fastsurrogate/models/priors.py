@@ -1,0 +1,81 @@
+"""Where a Gaussian process's hyperparameters stand in θ, their bounds, and the priors of `method="bayes"`.
+
+Inputs and response are standardised, so one set of priors serves every table. Each is a centre and a deviation
+on the log scale.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._compiled.likelihood import GROUPS, NOISE, RUN, SIGNAL
+from .._compiled.tuning import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND
+
+# The variances of the trend's terms: slopes, levels (which share the slopes' unless those are free), and curves.
+SLOPES, CURVES, FREE = range(GROUPS, GROUPS + 3)
+LENGTHS = FREE + 1
+
+# Log variances as (least, most, centre, deviation). A small table cannot rule out much noise, so the prior does not.
+_VARIANCES = {
+    SIGNAL: (math.log(1e-4), math.log(1e4), 0.0, 1.5),
+    NOISE: (math.log(1e-10), math.log(10), -1.0, 2.0),
+    RUN: (math.log(1e-10), math.log(10), -3.0, 2.5),
+    SLOPES: (math.log(1e-6), math.log(1e3), -1.5, 1.2),
+    CURVES: (math.log(1e-6), math.log(1e3), -3.0, 1.2),
+}
+_SHORTEST, _LONGEST = math.log(1e-2), math.log(1e3)
+# Distances grow with √d, so the typical length scale does too. Lengths deviate together, and each by itself.
+_TYPICAL_LENGTH, _TOGETHER, _ALONE = 0.85, 0.6, 0.7
+# A bend is measured by the log of the change in slope between an input's middle and its ends.
+BEND_DEVIATION, STEEPEST_BEND = 0.3, 3.0
+# The log variance that stands for none.
+ABSENT = -300.0
+
+
+class Plan(NamedTuple):
+    """What decides the layout of θ. `bent` has, for each input, whether it may bend."""
+
+    bayes: bool
+    ard: bool
+    linear: bool
+    known_noise: bool
+    has_runs: bool
+    bent: tuple[bool, ...]
+
+
+@lru_cache(64)
+def layout(plan: Plan) -> tuple[Ints, Ints, Floats]:
+    """Each input's place in θ for its length scale and its bend, and the `belief` for inputs of half-range 1.
+
+    The arrays are shared between calls: do not change them.
+    """
+    inputs = len(plan.bent)
+    length_of = LENGTHS + np.arange(inputs) * plan.ard
+    first_bend = int(length_of[-1]) + 1
+    bend_of = np.where(plan.bent, first_bend - 1 + np.cumsum(plan.bent), -1)
+    size = first_bend + sum(plan.bent)
+    belief, covariance = np.zeros((PRIOR_PRECISION + size, size)), np.eye(size)
+    for place, (least, most, centre, deviation) in _VARIANCES.items():
+        belief[:PRIOR_PRECISION, place], covariance[place, place] = (least, most, centre), deviation**2
+    lengths, bends = slice(LENGTHS, first_bend), slice(first_bend, size)
+    belief[LOWER, lengths], belief[UPPER_BOUND, lengths] = _SHORTEST, _LONGEST
+    belief[PRIOR_CENTRE, lengths] = math.log(_TYPICAL_LENGTH * math.sqrt(inputs))
+    covariance[lengths, lengths] = _TOGETHER**2 + _ALONE**2 * covariance[lengths, lengths]
+    belief[LOWER, bends], belief[UPPER_BOUND, bends] = -STEEPEST_BEND, STEEPEST_BEND
+    covariance[bends, bends] *= BEND_DEVIATION**2
+    if plan.bayes:
+        belief[PRIOR_PRECISION:] = np.linalg.inv(covariance)
+    # A free slope has a prior so wide that it only settles collinear inputs.
+    belief[:PRIOR_PRECISION, FREE] = math.log(1e2 if plan.bayes else 1e10)
+    if not plan.bayes:
+        belief[:PRIOR_PRECISION, [SLOPES, CURVES]] = 0.0
+    if not (plan.bayes and plan.has_runs):
+        belief[:PRIOR_PRECISION, RUN] = ABSENT
+    if plan.known_noise:
+        belief[:PRIOR_PRECISION, NOISE] = 0.0
+        # The noise floor grows with the kernel's variance, and must not pass for noise.
+        belief[UPPER_BOUND, SIGNAL] = math.log(1e3)
+    return length_of, bend_of, belief
