@@ -32,7 +32,7 @@ def test_mask_is_the_naive_one(case):
     assert np.array_equal(fs.pareto_mask(values), pareto.nondominated(values))
 
 
-@pytest.mark.parametrize(("kind", "objectives"), zip(KINDS * 2, (1, 2, 3, 4, 2, 6, 3, 2, 3, 4), strict=True))
+@pytest.mark.parametrize(("kind", "objectives"), [*zip(KINDS * 2, (1, 2, 3, 4, 2, 6, 3, 2, 3, 4), strict=True)])
 def test_mask_is_the_naive_one_where_a_sieve_is_tried(kind, objectives):
     values = cloud(kind, 4500, objectives, 0)
     assert np.array_equal(fs.pareto_mask(values), pareto.nondominated(np.asfortranarray(values)))
@@ -57,7 +57,7 @@ def test_a_sieve_drops_only_dominated_points(case):
     known = values[::2][pareto.nondominated(values[::2])]
     layout = Layout(rows[:0], np.empty((0, 2)), rows, np.ones(len(rows)))
     _, kept = Sieve(known.T).screen(values.T.copy(), len(values), layout, np.empty(len(values), dtype=np.int64))
-    assert (values[:, None] == values[front]).all(axis=2).any(axis=1)[np.setdiff1d(range(len(values)), kept)].sum() == 0
+    assert not np.delete((values[:, None] == values[front]).all(axis=2).any(axis=1), kept).any()
     assert case[0] != "uniform" or len(values) < 100 or len(kept) < 0.9 * len(values)
 
 
