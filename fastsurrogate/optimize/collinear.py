@@ -68,6 +68,8 @@ def _solved(problem: Problem) -> dict[int, Tree]:
 
 
 def _lands_on_plane(problem: Problem, grid: Grid, trees: dict[int, Tree]) -> bool:
+    if any(problem.factors.categorical[row] for tree in trees.values() for row in tree.rows):
+        return False  # The grid might fit some levels and lose the others.
     axes, random = problem.axes_of(grid), np.random.default_rng(0)
     codes = np.array([random.choice(axes[row], _LINES_TRIED) for row in range(len(axes))])
     crossing = np.ones(_LINES_TRIED, dtype=bool)

@@ -9,12 +9,29 @@ from .._compiled.threads import parallel_map
 from .._settings import listed
 from ..data.bounds import factors_of, shared_inputs
 from ..data.factors import Factors
-from ..data.tiles import FoldedGrid
-from ..models.fitted import TileWriter
+from ..data.tiles import FoldedGrid, Tile
+from ..models.fitted import TileWriter, tile_view
 from ..models.model import Model
 from .region import level_map
 
 _PIECE_POINTS, _PIECE_NANOSECONDS = 8192, 4e6
+
+
+class _SomeAxes(FoldedGrid):
+    """The tiles of a whole grid, as a model that takes only the `chosen` axes sees them."""
+
+    def __init__(self, axes: list[Floats], chosen: list[int]) -> None:
+        super().__init__(axes)
+        self._whole = FoldedGrid(axes)
+        self._row_axes = [axis for axis in chosen if axis < self.leading]
+        self._column_axes = [axis - self.leading for axis in chosen if axis >= self.leading]
+        self.leading = len(self._row_axes)
+
+    def row_codes(self, rows: range) -> Floats:
+        return self._whole.row_codes(rows)[self._row_axes]
+
+    def column_codes(self, columns: range) -> Floats:
+        return self._whole.column_codes(columns)[self._column_axes]
 
 
 class Response:
@@ -46,8 +63,19 @@ class Response:
 
     def on_grid(self, grid: FoldedGrid, rows: list[int]) -> TileWriter:
         """Writes values on the modelled scale, for a grid whose axes hold the shared inputs `rows`."""
-        own = FoldedGrid([self._recoded(row, axis) for row, axis in zip(rows, grid.axes, strict=True)])
-        return self.fitted.on_grid(own, [rows.index(row) for row in self.inputs])
+        used = [row for row in rows if row in self.inputs]
+        axes = [self._recoded(row, axis) for row, axis in zip(rows, grid.axes, strict=True)]
+        own = FoldedGrid(axes) if used == rows else _SomeAxes(axes, [rows.index(row) for row in used])
+        order = [used.index(row) for row in self.inputs]
+        if used == rows or 0 < own.leading < len(used):
+            return self.fitted.on_grid(own, order)
+
+        def write_one_side(tile: Tile, out: Floats, stride: int) -> None:
+            codes = (own.row_codes(tile.rows) if own.leading else own.column_codes(tile.columns)).take(order, axis=0)
+            self.fitted.mean(codes, side := np.empty(codes.shape[1]))
+            tile_view(tile, out, stride)[:] = side[:, None] if own.leading else side
+
+        return write_one_side
 
     def _recoded(self, row: int, codes: Floats) -> Floats:
         return self._own_codes[row][codes.astype(np.intp)] if row in self._own_codes else codes

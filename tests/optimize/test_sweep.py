@@ -213,6 +213,14 @@ def test_measured_runs_meet_the_limits_and_bounds(plant, plant_model):
     pd.testing.assert_frame_equal(front.measured, runs[pareto.nondominated(runs[["u", "cost"]].to_numpy())])
 
 
+@pytest.mark.parametrize("inputs", [["a"], ["c"], ["c", "a"], ["b", "tool"]])
+def test_a_model_of_only_some_of_the_inputs(plant, inputs):
+    X, Y = plant
+    models = [fs.GaussianProcess().fit(X, Y.u), fs.GaussianProcess().fit(X[inputs], Y.v)]
+    table = fs.sweep(models, points=40, minimize=["u", "v"]).table
+    np.testing.assert_allclose(table.v, models[1].predict(table), atol=1e-9)
+
+
 def test_several_models_with_different_inputs_rows_and_levels(plant):
     X, Y = plant
     some = X.tool != "hard"
@@ -231,10 +239,12 @@ def test_several_models_with_different_inputs_rows_and_levels(plant):
         fs.sweep([first, first], minimize="u")
 
 
-@pytest.mark.parametrize("family", [fs.GaussianProcess, fs.LSSVM, fs.ResponseSurface, lambda: fs.MGGP(generations=3)])
+@pytest.mark.parametrize("family", ["GaussianProcess", "LSSVM", "ResponseSurface", "MGGP"])
 def test_a_constant_response_and_input_and_a_name_like_ours(family):
     X = pd.DataFrame({"a": np.linspace(1, 2, 9), "fixed": 3.0})
-    model = family().fit(X, pd.DataFrame({"flat": 2.0, "up": X.a, "up_std": X.a**2}))
+    model = getattr(fs, family)(**{"generations": 3} if family == "MGGP" else {}).fit(
+        X, pd.DataFrame({"flat": 2.0, "up": X.a, "up_std": X.a**2})
+    )
     front = fs.sweep(model, points=11, minimize=["flat", "up"], maximize="a")
     assert (len(front), front.skipped) == (11, 0)
     assert front.picks.a["knee"] == pytest.approx(1.5)
