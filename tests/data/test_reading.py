@@ -152,7 +152,9 @@ def test_a_number_with_two_readings_is_refused_until_the_mark_is_stated(saved, s
     assert fs.read_table(path, decimal=decimal)["speed"].tolist() == [100, 1500, 200, 250]
 
 
-@pytest.mark.parametrize("run", ["Steel,n/a,n/a", "Steel,failed,failed", "Lead,,", "Lead,chipped,chipped", "Lead,5 m/s,3 µm"])
+@pytest.mark.parametrize(
+    "run", ["Steel,n/a,n/a", "Steel,failed,failed", "Lead,,", "Lead,chipped,chipped", "Lead,5 m/s,3 µm"]
+)
 def test_a_first_run_without_numbers_is_not_taken_for_units(saved, run):
     assert len(fs.read_table(saved(f"{HEADER}\n{run}\n{BODY}"))) == 5
 

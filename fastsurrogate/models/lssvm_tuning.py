@@ -1,0 +1,80 @@
+"""Tune an LS-SVM by a zooming logarithmic grid search on the error of leaving out one run at a time."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._compiled.threads import parallel_map
+from .basis import Basis
+from .repeats import Merged
+
+# Tuning needs an eigendecomposition for each kernel, so it takes at most so many distinct rows.
+MOST_TUNED = 1200
+POINTS, ROUNDS = 7, 4
+GAMMA_RANGE, SIGMA2_RANGE = (1e-3, 1e6), (1e-2, 1e4)
+DEGREES = (1, 2, 3, 4, 5)
+
+# A setting's candidates for the first round, and whether later rounds zoom in between them.
+Axis = tuple[Sequence[float], bool]
+
+
+def zooming(ends: tuple[float, float]) -> Axis:
+    return np.geomspace(*ends, POINTS).tolist(), True
+
+
+def tune(merged: Merged, basis_for: Callable[[float], Basis], shapes: Axis, gammas: Axis) -> tuple[float, float]:
+    """The best kernel shape (σ² or degree) and γ."""
+    merged = merged.sample(MOST_TUNED)
+    if merged.count < 2 or len(shapes[0]) == len(gammas[0]) == 1:
+        return shapes[0][len(shapes[0]) // 2], gammas[0][len(gammas[0]) // 2]
+    runs = _runs_by_size(merged.runs if merged.runs.max() > 0 else np.arange(merged.count))
+    scorer = cache(lambda shape: held_out_errors(basis_for(shape), merged, runs))
+    for _ in range(ROUNDS):
+        errors = np.array(parallel_map(lambda shape: scorer(shape)(gammas[0]), shapes[0], merged.count > 40))  # noqa: B023
+        # Among errors that differ only by rounding, the first wins, whatever the order of the rows.
+        row, column = np.argwhere(errors <= errors.min() * (1 + 1e-9) + 1e-20)[0]
+        best = shapes[0][row], gammas[0][column]
+        shapes, gammas = _zoomed(shapes, row), _zoomed(gammas, column)
+    return best
+
+
+def held_out_errors(basis: Basis, merged: Merged, runs: list[Ints]) -> Callable[[Sequence[float]], Floats]:
+    """A function from values of γ to sums of squared held-out errors. One eigendecomposition serves them all."""
+    ones = merged.share**-0.5  # Scaling by this makes every centre's noise 1/γ.
+    kernel = basis.features(merged.codes, merged.codes)[: merged.count]
+    values, vectors = np.linalg.eigh(kernel * ones * ones[:, None])
+    constant, target = ones @ vectors, (ones * merged.target) @ vectors
+
+    def errors(gammas: Sequence[float]) -> Floats:
+        inverse = 1 / (np.maximum(values, 0.0) + 1 / np.array(gammas)[:, None])
+        norms = inverse @ constant**2
+        bias = (inverse * constant) @ vectors.T / np.sqrt(norms)[:, None]
+        alpha = (inverse * (target - constant * (inverse @ (constant * target) / norms)[:, None])) @ vectors.T
+        sums = np.zeros(len(gammas))
+        for rows in runs:
+            own = vectors[rows]
+            for number, (weights, shift) in enumerate(zip(inverse, bias[:, rows], strict=True)):
+                blocks = own * weights @ own.mT - shift[:, :, None] * shift[:, None, :]
+                sums[number] += np.square(np.linalg.solve(blocks, alpha[number][rows][:, :, None])).sum()
+        return np.nan_to_num(sums, nan=np.inf)
+
+    return errors
+
+
+def _runs_by_size(runs: Ints) -> list[Ints]:
+    """For each size of run, the centres of those runs as (runs, size)."""
+    order = np.argsort(runs, kind="stable")
+    sizes = np.bincount(runs)[runs[order]]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+
+
+def _zoomed(axis: Axis, best: int) -> Axis:
+    values, zooms = axis
+    if not zooms:
+        return axis
+    around = values[max(best - 1, 0) : best + 2]
+    finer = np.geomspace(around[0], around[-1], POINTS).tolist()
+    finer[:: (POINTS - 1) // (len(around) - 1)] = around  # Exactly, so that their decompositions are reused.
+    return finer, True
