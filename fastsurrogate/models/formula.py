@@ -9,16 +9,38 @@ from sympy.printing.str import StrPrinter
 
 from ..data.factors import Factors
 from .tree_sum import TreeSum
-from .trees import Node
+from .trees import Node, Tree
 
-# Functions stay unevaluated: SymPy would split exp(a + b) into factors that can overflow, and treat |x| as complex.
+# A shift of more deviations than this would cost digits if SymPy multiplied it out.
+_FAR = 100
+
+
+class Bracket(sympy.UnevaluatedExpr):
+    """A part of a formula that SymPy leaves whole until it is a number. `doit()` opens it."""
+
+    def __new__(cls, inside: sympy.Expr) -> Any:
+        return inside if inside.is_number else super().__new__(cls, inside)
+
+    def _eval_derivative(self, symbol: sympy.Symbol) -> sympy.Expr:
+        return self.args[0].diff(symbol)
+
+    def _eval_evalf(self, bits: int) -> sympy.Expr:
+        return Bracket(self.args[0]._evalf(bits))
+
+
+def _exp(power: sympy.Expr) -> sympy.Expr:
+    """SymPy would split exp(a + b) into factors, which can overflow."""
+    return sympy.exp(Bracket(power) if power.has(sympy.Add) else power, evaluate=False)
+
+
+# Functions stay unevaluated, which is quicker and keeps SymPy from treating |x| as complex.
 _OPERATORS: dict[str, Callable[..., sympy.Expr]] = {
     "add": lambda a, b: a + b,
     "subtract": lambda a, b: a - b,
     "multiply": lambda a, b: a * b,
     "divide": lambda a, b: a / b,
     "square": lambda a: a**2,
-    "exp": lambda a: sympy.exp(a, evaluate=False),
+    "exp": _exp,
     "sin": lambda a: sympy.sin(a, evaluate=False),
     "cos": lambda a: sympy.cos(a, evaluate=False),
     "tanh": lambda a: sympy.tanh(a, evaluate=False),
@@ -40,13 +62,16 @@ def expression(
             return _number(node.factor)
         if node.name == "level":
             return _indicator(inputs[node.row], factors.level_values[node.row].tolist(), int(node.shift))
-        if node.shift == 0:
-            return _number(node.factor) * inputs[node.row]
-        # Even a factor of 1.0 stays, to keep the shift from merging with other constants.
-        return _decimal(node.factor) * (inputs[node.row] - _number(node.shift))
+        centred = inputs[node.row] - _number(node.shift)
+        is_far = abs(node.shift) > _FAR * factors.scale[node.row]
+        return _number(node.factor) * (Bracket(centred) if is_far else centred)
 
-    with distribute(False):  # Multiplying out a (x − c) would lose the digits of an x near a large c.
-        terms = [_number(weight) * tree.fold(visit) for weight, tree in function.terms]
+    def term(weight: float, tree: Tree) -> sympy.Expr:
+        factor, rest = tree.fold(visit).as_coeff_Mul()
+        return _number(float(f"{weight * float(factor):.15g}")) * rest
+
+    with distribute(False):  # Keeps a (x − c) as it is written.
+        terms = [term(weight, tree) for weight, tree in function.terms]
         total = sympy.Add(_number(function.intercept), *terms)
         return sympy.exp(total, evaluate=False) if logged else total
 
@@ -63,13 +88,9 @@ def readable(formula: sympy.Expr, factors: Factors) -> str:
     return Printer({"full_prec": False}).doprint(formula)
 
 
-def _decimal(value: float) -> sympy.Float:
-    # From text, SymPy keeps and prints every digit. From a float it prints only 15.
-    return sympy.Float(repr(value))
-
-
 def _number(value: float) -> sympy.Expr:
-    return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else _decimal(value)
+    # From text, SymPy keeps and prints every digit. From a float it prints only 15.
+    return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else sympy.Float(repr(value))
 
 
 def _indicator(symbol: sympy.Symbol, values: list[float], code: int) -> sympy.Expr:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .._compiled.threads import stop_if_abandoned
+from .._compiled.trees import CONSTANT, DIVIDE, FACTOR, LINK, MULTIPLY, SHIFT, SQUARE, VARIABLE
 from .._settings import check_integer
 from ..data.training import Training
 from .mggp_sample import MOST_SEARCHED_ROWS, Sample
@@ -58,7 +59,7 @@ class Finisher:
 
     def finish(self, found: Found) -> tuple[TreeSum, float]:
         """The formula, and the logarithm of an estimate of its squared error on new runs."""
-        sample, trees = self.sample, [Tree.unpack(gene) for gene in found.genes]
+        sample, trees = self.sample, [_plain(gene, self.sample) for gene in found.genes]
         rows, points = np.split(_outputs(trees, self._columns), [len(sample.target)], axis=1)
         fit = _least_squares(rows, sample.target, sample.shares)
         held_out = _held_out_error(fit, sample)
@@ -82,7 +83,11 @@ class Finisher:
                 sample.evidence,
                 spread,
             )
-        estimate = math.log(held_out + 1e-14) + 2 * (nodes + 2 * found.constants) / sample.evidence + 1e3 * (beyond > 0)
+        spare = max(sample.evidence - len(trees) - found.constants - 1, 0.3)
+        estimate = math.log((held_out + 1e-14) * (fit.error + 1e-14)) / 2 + (3 * nodes + found.constants) / spare
+        # Only a formula that predicts very well is believed where it leaves the plausible values.
+        if beyond > 0 and beyond / (sample.highest - sample.lowest) > math.exp(-estimate / 2) / 30 - 0.1:
+            estimate = math.inf
         if self.training.rows > MOST_SEARCHED_ROWS:
             shares = np.full(self.training.rows, 1 / self.training.rows)
             fit = _least_squares(_outputs(trees, self.training.codes), self.target, shares)
@@ -106,9 +111,9 @@ class Finisher:
         return EvolvedSum(rows, int(np.argmin(estimates)), evaluations)
 
     def _in_few_digits(self, fit: "_Fit", trees: list[Tree]) -> TreeSum:
-        """Rounding moves each term by a thousandth of the fit's error at most."""
+        """Rounding moves each term by a hundredth of the fit's error at most."""
         scale = self.sample.scale
-        slack = max(1e-3 * math.sqrt(fit.error), 1e-12) * scale
+        slack = max(1e-2 * math.sqrt(fit.error) * bool(trees), 1e-12) * scale
         exact = fit.weights * scale
         weights = [_round_within(*pair) for pair in zip(exact.tolist(), (slack / fit.deviations).tolist(), strict=True)]
         intercept = self.sample.centre + (fit.intercept * scale + float((exact - weights) @ fit.means))
@@ -133,6 +138,21 @@ def _spread_front(candidates: Iterable[Found]) -> list[Found]:
     while len(front) >= MOST_ROWS:
         del front[min(range(1, len(front) - 1), key=lambda at: front[at - 1].error / front[at].error)]
     return front
+
+
+def _plain(gene: Floats, sample: Sample) -> Tree:
+    """The gene without the digits that its weight or the intercept can take over."""
+    gene, factors = gene.copy(), [len(gene) - 1]
+    while factors:
+        node = factors.pop()
+        operation, link, _, factor = gene[node].tolist()
+        if operation in (MULTIPLY, DIVIDE, SQUARE):
+            factors += {node - int(link), node - 1}
+        elif operation in (CONSTANT, VARIABLE) and factor:
+            gene[node, FACTOR] = float(f"1e{-decimal_places(3 * abs(factor))}")
+    if len(gene) == 1 and gene[0, 0] == VARIABLE and sample.inputs[int(gene[0, LINK])]["origin"] == 0:
+        gene[0, SHIFT] = 0.0
+    return Tree.unpack(gene)
 
 
 def _round_within(value: float, slack: float) -> float:

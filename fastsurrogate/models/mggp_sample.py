@@ -16,6 +16,8 @@ MOST_SEARCHED_ROWS = 20_000
 _CHECKED_POINTS = 1024
 # An input's own zero is of use only within this many deviations of its runs.
 _NEAR_ZERO = 50
+# New settings often lie a few gaps between runs outside their range, so formulas have to be sane there too.
+_MARGIN_GAPS, _WIDEST_MARGIN = 4, 0.25
 
 
 class Sample:
@@ -36,9 +38,9 @@ class Sample:
         self.centre, self.scale = map(float, centre_and_scale(target))
         self.target = np.bincount(labels, (target[rows] - self.centre) / self.scale) / counts
         self.varying = np.flatnonzero(np.ptp(self.codes, axis=1))
-        self.points = _points_across(factors, random)
-        self.inputs = _describe_inputs(factors)
         self.evidence = self._evidence(factors)
+        self.inputs = _describe_inputs(factors, min(_MARGIN_GAPS / self.evidence, _WIDEST_MARGIN))
+        self.points = _points_across(self.inputs, random)
         self.lowest, self.highest = ((bound - self.centre) / self.scale for bound in _plausible(target, logged))
 
     @property
@@ -74,19 +76,22 @@ def _plausible(target: Floats, logged: bool) -> tuple[float, float]:
     return 2 * low - high, high + (min(high - low, math.log(4)) if logged else high - low)
 
 
-def _points_across(factors: Factors, random: np.random.Generator) -> Floats:
-    shares = random.uniform(size=(len(factors.names), _CHECKED_POINTS))
-    levels = np.floor(shares * factors.level_counts[:, None])
+def _points_across(inputs: np.ndarray, random: np.random.Generator) -> Floats:
+    counts, lower, upper = (inputs[field][:, None] for field in ("levels", "lower", "upper"))
+    shares = random.uniform(size=(len(inputs), _CHECKED_POINTS))
+    levels = np.floor(shares * counts)
     shares[:, ::2] = shares[:, ::2].round()
-    numbers = factors.lower[:, None] + shares * (factors.upper - factors.lower)[:, None]
-    return np.where(factors.categorical[:, None], levels, numbers)
+    return np.where(counts > 0, levels, lower + shares * (upper - lower))
 
 
-def _describe_inputs(factors: Factors) -> np.ndarray:
+def _describe_inputs(factors: Factors, margin: float) -> np.ndarray:
     """Each input's standard leaves. One is standardised; the other keeps the input's zero and, if it can, its unit."""
     inputs = np.zeros(len(factors.names), INPUT)
-    inputs["levels"], inputs["lower"], inputs["upper"] = factors.level_counts, factors.lower, factors.upper
-    inputs["centre"] = round_centres(factors)
+    lower, upper, extra = factors.lower, factors.upper, margin * (factors.upper - factors.lower)
+    # The margin stays well clear of zero, where logarithms and ratios have their poles.
+    inputs["lower"] = lower - np.where(lower >= 0, np.minimum(extra, lower / 4), extra)
+    inputs["upper"] = upper + np.where(upper <= 0, np.minimum(extra, -upper / 4), extra)
+    inputs["levels"], inputs["centre"] = factors.level_counts, round_centres(factors)
     for known, scale in zip(inputs, np.maximum(factors.scale, 1e-300).tolist(), strict=True):
         known["unit"] = float(f"{1 / scale:.0e}")
         if abs(known["centre"]) > _NEAR_ZERO * scale:

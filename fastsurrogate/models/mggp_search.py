@@ -20,7 +20,7 @@ from .mggp_sample import Sample
 _ROWS_PER_CALL = 500_000
 # Breeding and solving for a child take as long as this many rows.
 _OVERHEAD_ROWS = 400
-KNOBS = dict(p0=1.0, p1=0.5, p2=0.5, p3=0.97, p4=0.25, p5=1.2, gain=0.5, spread=40)
+KNOBS = dict(p0=1.0, p1=0.8, p2=1, p3=0.97, p4=0.35, p5=2, p6=0.7, p7=0.0, p8=2.0, p9=0.0, gain=2, spread=40)
 
 
 class Found(NamedTuple):
@@ -74,7 +74,7 @@ class Search:
         control["widest_angle"] = sample.widest_angle
         control["widest_spread"] = KNOBS["spread"] + 2 * math.sqrt(len(sample.target))
         control["least_gain"] = KNOBS["gain"] / sample.evidence
-        for k in range(6):
+        for k in range(10):
             control[f"p{k}"] = KNOBS[f"p{k}"]
         if self.has_signal:
             control["lowest"], control["highest"] = (

@@ -139,11 +139,13 @@ def _jolt(control: Record, inputs: Record, leaf: Floats) -> None:
 def mutate(control: Record, pool: Pool, child: Record, gram: Floats) -> bool:
     """Returns whether the child changed."""
     kind, position = below(control, _DROP_GENE + 1), below(control, child.count)
+    if uniform(control) < control.p9:
+        kind = _NEW_GENE
     if kind == _DROP_GENE:
         drop_gene(child, gram, position)
         return child.count > 0
     if kind == _NEW_GENE:
-        gene = random_gene(control, pool, min(control.max_depth, 3))
+        gene = random_gene(control, pool, min(control.max_depth, 3 + below(control, 2)))
         add_gene(child, gene)
         return gene > 0
     base = int(child.genes[position])

@@ -56,7 +56,7 @@ def _offer(control: Record, crowd: Crowd, which: int) -> None:
 def _select(control: Record, crowd: Crowd) -> int:
     """A member of the front, or the winner of a tournament on error, or on error and complexity."""
     if control.front_size and uniform(control) < control.p4:
-        return control.front[below(control, control.front_size)]
+        return control.front[int(uniform(control) ** control.p8 * control.front_size)]
     ranks = control.entrants
     for entrant in range(control.tournament):
         rank, place = below(control, control.population), entrant
@@ -91,6 +91,7 @@ def _start_linear(control: Record, pool: Pool, crowd: Crowd, which: int) -> None
             copy_candidate(crowd.candidates, crowd.grams, which, 0)
             gene = splice(control, pool, 0, 0, 0, 0, 0, 1)
             add_gene(trial, gene)
+            trial.most = control.max_genes
             if gene and score(control, pool, trial, crowd.grams[0]):
                 copy_candidate(crowd.candidates, crowd.grams, 0, which)
                 _offer(control, crowd, which)
@@ -116,6 +117,8 @@ def _make_child(control: Record, pool: Pool, crowd: Crowd, which: int) -> None:
                 changed = mate.count > 0 and cross(control, pool, child, gram, mate)
             else:
                 changed = mutate(control, pool, child, gram)
+        held = not from_scratch and uniform(control) < (control.p6 if parent <= BINS else control.p7)
+        child.most = crowd.candidates[parent].count if held else control.max_genes
         if changed and score(control, pool, child, gram):
             control.evaluations += 1
             _offer(control, crowd, which)

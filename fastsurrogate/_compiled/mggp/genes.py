@@ -31,8 +31,8 @@ from ..trees import (
 )
 from .state import PROBES, Pool, Record
 
-# No node may exceed this, so that squares and slopes stay finite.
-_LARGEST = 1e50
+# No node may exceed this, and no gene vary by less than its inverse, so that squares and slopes keep their digits.
+_LARGEST = 1e30
 # An output that varies by less than this share of its mean has lost too many digits.
 _LEAST_VARIATION = 1e-4
 
@@ -112,13 +112,16 @@ def admit(control: Record, inputs: Record, gene: Record, nodes: Floats) -> bool:
             if operation in (SIN, COS) and high - low > control.widest_angle:
                 return False
             low, high = operator_range(operation, lows[height], highs[height], low, high)
+            # A function of constants or of one indicator is only a long way to write those.
+            if low == high or (height == last and nodes[node - 1, 0] == LEVEL):
+                return False
         if not (low > -_LARGEST and high < _LARGEST and depth <= control.max_depth):
             return False
         lows[height], highs[height], sizes[height], depths[height], roots[height] = low, high, size, depth, node
         complexity += size
         height += 1
     gene.complexity, gene.reach, gene.slot = int(complexity), high - low, -1
-    return high > low
+    return gene.reach > 1 / _LARGEST
 
 
 @part

@@ -94,7 +94,7 @@ def _solve(control: Record, candidate: Record, gram: Floats, genes: Record) -> i
             weakest, least_gain = row, gain
     candidate.error = error
     useless = least_gain < maximum(control.least_gain * error, EXACT)
-    return weakest if size > control.max_genes or (useless and size > 1) else -1
+    return weakest if size > candidate.most or (useless and size > 1) else -1
 
 
 @part
