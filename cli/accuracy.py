@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 _SHOWN = {
     "r2": ("R²", ".3f"),
-    "rmse": ("RMSE", ".4g"),
-    "mae": ("MAE", ".4g"),
+    "rmse": ("RMSE", "#.4g"),
+    "mae": ("MAE", "#.4g"),
     "rmse_pct": ("RMSE, % of range", ".1f"),
     "coverage": ("in 95% interval", ".0%"),
 }

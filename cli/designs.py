@@ -74,7 +74,7 @@ def taguchi(
     if as_json:
         show_json(_record(analysis))
         return
-    for of, title, spec in (("signal_to_noise", f"Mean S/N in dB, goal {goal}", ".2f"), ("means", "Means", ".4g")):
+    for of, title, spec in (("signal_to_noise", f"Mean S/N in dB, goal {goal}", ".2f"), ("means", "Means", "#.4g")):
         table = analysis.response_table(of)
         levels = [", ".join(figures(getattr(analysis, of)[name].index, ".10g")) for name in table.index]
         averages = [(str(name), figures(column, spec)) for name, column in table.items()]
@@ -83,7 +83,7 @@ def taguchi(
     show_table("Analysis of variance of the S/N", [("source", list(analysis.anova.index)), *anova])
     best = zip(analysis.best, figures(analysis.best.values(), ".10g"), strict=True)
     say("Best levels: " + ", ".join(f"{name} = {level}" for name, level in best))
-    if all(predicted := figures([analysis.predicted, analysis.predicted_mean])):
+    if all(predicted := [*figures([analysis.predicted], ".2f"), *figures([analysis.predicted_mean], "#.4g")]):
         say("Predicted there: S/N {} dB, mean {}".format(*predicted))
     for note in analysis.notes:
         say(note)

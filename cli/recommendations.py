@@ -27,7 +27,7 @@ def show_front(front: fs.Front, model: fs.Model, validation: fs.Validation | Non
     for name in _quantities(front, model):
         cells = figures(picks[name], telling_digits(front.table[name]))
         if name in deviations:
-            cells = [f"{cell} ± {std}" for cell, std in zip(cells, figures(deviations[name], ".2g"), strict=True)]
+            cells = [f"{cell} ± {std}" for cell, std in zip(cells, figures(deviations[name], "#.2g"), strict=True)]
         if name != by:
             columns.append((name, cells))
     title = "Recommended settings" + (" (± the standard deviation of a new measurement)" if deviations else "")

@@ -66,7 +66,7 @@ def figures(values: Iterable[Any], spec: str = ".4g") -> list[str]:
     def figure(value: Any) -> str:
         if not isinstance(value, float):
             return str(value)
-        text = "" if math.isnan(value) else format(value, spec)
+        text = "" if math.isnan(value) else format(value, spec).removesuffix(".")
         return f"{float(text):.0f}" if "e+0" in text else text
 
     return [figure(value) for value in values]
@@ -77,7 +77,7 @@ def telling_digits(column: pd.Series, digits: int = 4) -> str:
     if column.dtype.kind != "f" or not (spread := column.max() - column.min()) > 0:
         return ".10g"
     shared = int(math.log10(column.abs().max() / spread))
-    return f".{min(digits + max(shared, 0), 15)}g"
+    return f"#.{min(digits + max(shared, 0), 15)}g"
 
 
 def counted(count: int, noun: str) -> str:
