@@ -21,7 +21,7 @@ LENGTHS = FREE + 1
 # Log variances as (least, most, centre, deviation). A small table cannot rule out much noise, so the prior does not.
 _VARIANCES = {
     SIGNAL: (math.log(1e-4), math.log(1e4), 0.0, 1.5),
-    NOISE: (math.log(1e-10), math.log(10), -1.0, 2.0),
+    NOISE: (math.log(1e-10), math.log(10), -1.0, 1.7),
     RUN: (math.log(1e-10), math.log(10), -3.0, 2.5),
     SLOPES: (math.log(1e-6), math.log(1e3), -1.5, 1.2),
     CURVES: (math.log(1e-6), math.log(1e3), -3.0, 1.2),

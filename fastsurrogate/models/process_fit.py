@@ -25,7 +25,7 @@ MOST_TUNED, _MOST_SCOUTED = 2000, 300
 # The first starts, as the log of the length scale over the typical one, and the log noise variance.
 _STARTS = ((-0.2, -2.5), (-1.4, -4.5), (0.6, -7.0), (-2.8, -7.0))
 # Each estimated hyperparameter adds to the variance in proportion to 1 / n.
-_ALLOWANCE = 1.6
+_ALLOWANCE = 2.0
 # A row that is known to have no noise still needs a share that can be inverted.
 LEAST_SHARE = 1e-30
 

@@ -7,12 +7,15 @@ import numpy as np
 
 from .._arrays import Floats
 from .._settings import check_choice, listed
+from ..data.factors import centre_and_scale
 from ..data.training import Training
 from .process_fit import Recipe, fit_process
 
 # "auto" considers the logarithm only for a positive response whose largest value is this many times its least.
 AUTO_SPAN = 100.0
-_MOST_JUDGED = 300
+_MOST_JUDGED = 150
+# A gain in log density per run that settles the matter.
+_DECISIVE_GAIN = 2.5
 
 
 def modelled(values: Floats, logged: bool) -> Floats:
@@ -58,4 +61,19 @@ def _logarithm_explains_better(training: Training, response: int) -> bool:
     )
     plain_surprise = np.log(plain_std) + ((values - plain) / plain_std) ** 2 / 2
     log_surprise = np.log(log_std * values) + ((np.log(values) - logs) / log_std) ** 2 / 2
-    return bool(log_surprise.mean() < plain_surprise.mean())
+    gain = float(np.mean(plain_surprise - log_surprise))
+    if 0 < gain < _DECISIVE_GAIN and _levels_off(values):
+        # Logs fit the small values well and overshoot the plateau, so they must also win in the user's units.
+        return bool(np.hypot.reduce(np.exp(logs) - values) < 0.75 * np.hypot.reduce(plain - values))
+    return gain > 0
+
+
+def _levels_off(values: Floats) -> bool:
+    """Whether the largest values crowd together, as a yield's do near 100%, where a life's would spread out."""
+    crowded = np.quantile(values, 0.8) > 0.4 * values.max()
+    return bool(crowded and _skewness(values) + _skewness(np.log(values)) < 1.3)
+
+
+def _skewness(values: Floats) -> float:
+    centre, scale = centre_and_scale(values)
+    return float(np.mean(((values - centre) / scale) ** 3))
