@@ -3,9 +3,10 @@
 A *sieve* drops most of the points that some known points dominate, and never one that they do not. It has two
 parts. `strong` (s, k) holds a few known points, a hair worse in the last objective so that none drops its equal.
 `table` cuts each other objective into `side` cells, by `cuts` = (origins, scales). A cell holds the least last
-objective among the known points in cells that are lower along every axis, or NaN.
+objective among the known points in cells that are lower along every axis, or infinity.
 """
 
+import sys
 from typing import Any
 
 from .._arrays import Floats, Ints
@@ -13,6 +14,9 @@ from .jit import compiled, inlined
 from .lanes import WIDTH, item, load, load_some, repeat, store, store_some
 from .masks import EVERY_LANE, at_most, bit_count, floor, look_up, lowest_bit
 from .maths import fma, maximum, minimum
+
+# An empty cell must not drop an infinite value.
+_LARGEST = sys.float_info.max
 
 
 @compiled
@@ -52,7 +56,7 @@ def _cell(values: Any, cuts: Floats, axis: int, side: int) -> Any:
 
 @compiled
 def fill_table(known: Floats, cuts: Floats, side: int, table: Floats) -> None:
-    """Enter the `known` points (k, m) in a sieve's table, which starts as NaN. Needs k ≥ 2."""
+    """Enter the `known` points (k, m) in a sieve's table, which starts as infinite. Needs k ≥ 2."""
     axes, count = known.shape[0] - 1, known.shape[1]
     for point in range(count):
         cell, fits = 0, True
@@ -60,14 +64,21 @@ def fill_table(known: Floats, cuts: Floats, side: int, table: Floats) -> None:
             above = int(_cell(item(known, axis * count + point), cuts, axis, side)) + 1
             cell, fits = cell * side + above, fits & (above < side)
         last = item(known, axes * count + point)
-        if fits and not item(table, cell) <= last:
-            table[cell] = last
-    step = 1
-    for _ in range(axes):
+        if fits:
+            table[cell] = minimum(last, item(table, cell))
+    for start in range(0, len(table), side):
+        least = item(table, start)
+        for cell in range(start, start + side):
+            least = minimum(least, item(table, cell))
+            table[cell] = least
+    step = side
+    for _ in range(axes - 1):
         for start in range(0, len(table), step * side):
-            for cell in range(start + step, start + step * side):
-                below, own = item(table, cell - step), item(table, cell)
-                table[cell] = below if (own != own) | (below < own) else own
+            for layer in range(start + step, start + step * side, step):
+                for cell in range(layer, layer + step, WIDTH):
+                    left = layer + step - cell
+                    below, own = load_some(table, cell - step, left), load_some(table, cell, left)
+                    store_some(table, cell, left, minimum(below, own))
         step *= side
 
 
@@ -124,7 +135,7 @@ def screen(
             cells = repeat(0.0)
             for axis in range(last):
                 cells = fma(cells, side, _cell(load(chunk, axis * WIDTH), cuts, axis, side))
-            alive &= ~at_most(look_up(table, cells), load(chunk, last * WIDTH))
+            alive &= ~at_most(look_up(table, cells), minimum(load(chunk, last * WIDTH), _LARGEST))
         while alive != 0:
             kept[survivors] = start + lowest_bit(alive)
             survivors += 1

@@ -14,6 +14,7 @@ _MOST_TILE_COLUMNS = 1024
 _ROW_STEP, _COLUMN_STEP = 6, 32
 # The cost of one kernel value, in terms of the matrix product.
 _KERNEL_COST = 24
+_RECENT_ROWS = 32
 
 
 class Tile(NamedTuple):
@@ -33,6 +34,7 @@ class FoldedGrid(Sequence[Tile]):
     def __init__(self, axes: Sequence[Floats]) -> None:
         self.axes = list(axes)
         self.shape = tuple(map(len, axes))
+        self._recent_rows: dict[range, Floats] = {}
         self.leading = min(range(len(axes)), key=self._cost_per_point)
         self.rows, self.columns = self._folded(self.leading)
         most_columns = max(_MOST_TILE_COLUMNS, TILE_POINTS // self.rows)
@@ -53,8 +55,12 @@ class FoldedGrid(Sequence[Tile]):
         )
 
     def row_codes(self, rows: range) -> Floats:
-        """(leading axes, rows)."""
-        return _codes_at(self.axes[: self.leading], np.arange(rows.start, rows.stop))
+        """(leading axes, rows). Neighbouring tiles and all responses share them, so they must not be changed."""
+        if (codes := self._recent_rows.get(rows)) is None:
+            if len(self._recent_rows) >= _RECENT_ROWS:
+                self._recent_rows.clear()
+            codes = self._recent_rows[rows] = _codes_at(self.axes[: self.leading], np.arange(rows.start, rows.stop))
+        return codes
 
     def column_codes(self, columns: range) -> Floats:
         """(other axes, columns)."""

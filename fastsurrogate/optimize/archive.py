@@ -8,11 +8,11 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._compiled.dominance import least_in_boxes
 from .._settings import check_number
-from .pareto import nondominated
+from .pareto import exact_front, nondominated
 from .sieve import Sieve
 
 MAX_FRONT_ROWS = 2_500_000
-_FEWEST_TO_MERGE = 2048
+_FEWEST_TO_MERGE, _SMALL, _MOST_UNFILTERED = 2048, 4096, 2**17
 
 
 class Points(NamedTuple):
@@ -36,9 +36,9 @@ class Archive:
         self.objectives, self.boxes = objectives, boxes
         self.room = MAX_FRONT_ROWS if room is None else room
         self.sieve = Sieve(np.empty((objectives, 0)))
-        self._front = Points(np.empty(0, dtype=np.int64), np.empty((rows, 0)))
+        self._kept = Points(np.empty(0, dtype=np.int64), np.empty((rows, 0)))
         self._waiting: list[Points] = []
-        self._count = 0
+        self._count = self._exact = 0
         self._adding, self._merging = threading.Lock(), threading.Lock()
 
     def add(self, points: Points) -> None:
@@ -47,37 +47,47 @@ class Archive:
         with self._adding:
             self._waiting.append(points)
             self._count += len(points.keys)
-        # Merging only as many points as the front has, or more, keeps the total work within a few times the last merge.
-        due = max(len(self._front.keys), _FEWEST_TO_MERGE) if len(self._front.keys) else 1
+        # Waiting for as many new points as there are old keeps the total work within a few times the last merge.
+        due = max(len(self._kept.keys), _FEWEST_TO_MERGE) if len(self._kept.keys) else 1
         # While one thread merges the others go on, unless they are so far ahead that memory would grow.
-        if self._count >= due and self._merging.acquire(blocking=self._count > 2 * due + 2**18):
+        if self._count >= due and self._merging.acquire(blocking=self._count > 2 * due + _MOST_UNFILTERED):
             try:
                 if self._count >= due:
-                    self.sieve = Sieve(self._merge().values[: self.objectives])
+                    self._merge()
             finally:
                 self._merging.release()
 
     def front(self) -> Points:
         """In the order of their keys."""
         with self._merging:
-            self._merge()
-            return self._front.take(np.argsort(self._front.keys))
+            self._merge(final=True)
+            return self._kept.take(np.argsort(self._kept.keys, kind="stable"))
 
-    def _merge(self) -> Points:
+    def _merge(self, final: bool = False) -> None:
+        """Sieve the points with themselves. The exact filter costs ten times more, so it waits until they are many."""
         with self._adding:
-            parts, self._waiting, self._count = [self._front, *self._waiting], [], 0
-        if len(parts) == 1:
-            return self._front
+            parts, self._waiting, self._count = [self._kept, *self._waiting], [], 0
         points = Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
         del parts
-        exact = self._front = points.take(nondominated(points.values[: self.objectives], points.keys))
+        self.sieve = Sieve(points.values[: self.objectives])
+        points = self._kept = points.take(self.sieve.survivors(points.values))
+        values = points.values[: self.objectives]
+        # Only a front gives good strong points, on which the sieve depends with more than three objectives.
+        if self.objectives > 3:
+            self._filter(points.take(nondominated(values, points.keys)), final)
+        elif final or not _SMALL < len(points.keys) <= min(max(_MOST_UNFILTERED, 2 * self._exact), self.room):
+            self._filter(points.take(exact_front(values, points.keys)), final)
+
+    def _filter(self, exact: Points, final: bool) -> None:
+        self._kept, self._exact = exact, len(exact.keys)
+        if not final:
+            self.sieve = Sieve(exact.values[: self.objectives])
         if self.boxes is not None and len(exact.keys):
             least, boxes = self._least_in_boxes(exact, self.boxes)
-            self._front = self._with_best(exact, least[nondominated(boxes.T)])
-        if len(self._front.keys) > self.room:
+            self._kept = self._with_best(exact, least[nondominated(boxes.T)])
+        if len(self._kept.keys) > self.room:
             remedy = "set resolution, such as 0.01, to thin it" if self.boxes is None else "set a larger resolution"
             raise ValueError(f"the front has passed the limit of {MAX_FRONT_ROWS:,} rows; {remedy}")
-        return exact
 
     def _least_in_boxes(self, points: Points, cuts: Floats) -> tuple[Ints, Floats]:
         count = len(points.keys)

@@ -9,7 +9,7 @@ from .._compiled import dominance
 from .._compiled.lanes import WIDTH
 from .._compiled.threads import parallel_map
 from ..data.columns import as_array
-from .sieve import Layout, Sieve
+from .sieve import Sieve
 
 # Beyond this many points it pays to sieve first, with the front of every so many of them.
 _WORTH_SIEVING, _SAMPLE_STEP = 4096, 23
@@ -55,28 +55,29 @@ def nondominated(values: np.ndarray, keys: Ints | None = None) -> Ints:
             values, keys = values[:, positions], None if keys is None else keys[positions]
     if positions is not None and 2 * len(positions) < count:
         return positions[nondominated(values, keys)]
-    values = np.require(values, np.float64, ["C", "W"])
+    found = exact_front(np.require(values, np.float64, ["C", "W"]), keys)
+    return found if positions is None else positions[found]
+
+
+def exact_front(values: Floats, keys: Ints | None) -> Ints:
+    """`nondominated`, for C-contiguous points that a sieve would not thin."""
     if not values.size:
         return np.empty(0, dtype=np.int64)
     if np.isnan(values.min()):
         raise FloatingPointError
     keys = np.arange(values.shape[1]) if keys is None else keys
     order, front = _by_staircase(values, keys) if len(values) <= 3 else _by_tree(values, keys)
-    found = np.sort(order[front])
-    return found if positions is None else positions[found]
+    mask = np.zeros(len(order), dtype=bool)
+    mask[order] = front
+    return np.flatnonzero(mask)
 
 
 def _sieved(values: np.ndarray, sieve: Sieve) -> Ints:
     objectives, count = values.shape
-    rows, size = np.arange(objectives), max(_BLOCK_VALUES // objectives, WIDTH)
-    layout = Layout(rows, np.tile([-np.inf, np.inf], (objectives, 1)), rows, np.ones(objectives))
+    size = max(_BLOCK_VALUES // objectives, WIDTH)
 
     def survivors(start: int) -> Ints:
-        block = np.array(values[:, start : start + size], dtype=np.float64, order="C")
-        comparable, kept = sieve.screen(block, block.shape[1], layout, np.empty(size, dtype=np.int64))
-        if comparable < block.shape[1]:
-            raise FloatingPointError
-        return kept + start
+        return start + sieve.survivors(np.array(values[:, start : start + size], dtype=np.float64, order="C"))
 
     return np.concatenate(parallel_map(survivors, range(0, count, size), count > 4 * _WORTH_THREADS))
 

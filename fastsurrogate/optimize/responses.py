@@ -65,7 +65,7 @@ class Response:
         """Writes values on the modelled scale, for a grid whose axes hold the shared inputs `rows`."""
         used = [row for row in rows if row in self.inputs]
         axes = [self._recoded(row, axis) for row, axis in zip(rows, grid.axes, strict=True)]
-        own = FoldedGrid(axes) if used == rows else _SomeAxes(axes, [rows.index(row) for row in used])
+        own = grid if used == rows and not self._own_codes else _SomeAxes(axes, [rows.index(row) for row in used])
         order = [used.index(row) for row in self.inputs]
         if used == rows or 0 < own.leading < len(used):
             return self.fitted.on_grid(own, order)

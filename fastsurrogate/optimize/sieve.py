@@ -8,10 +8,12 @@ from .._arrays import Floats, Ints
 from .._compiled.lanes import WIDTH
 from .._compiled.screening import fill_table, screen
 
-_CELLS_PER_POINT, _MOST_CELLS = 32, 2**17
+_CELLS_PER_POINT, _MOST_CELLS = 32, 2**16
 # With more than three objectives the table is coarse, and strong points have to do its work.
 _STRONG_POINTS = {1: 1, 2: 4, 3: 8, 4: 64}
 _MOST_STRONG_POINTS = 192
+# With up to three objectives and more known points than this, no few of them drop much that the table would not.
+_LARGE_FRONT = 512
 
 
 class Layout(NamedTuple):
@@ -24,7 +26,7 @@ class Layout(NamedTuple):
 
 
 class Sieve:
-    """Made from non-dominated points (k, m), possibly none. Never changed once made."""
+    """Made from any feasible points (k, m), possibly none, and best from a front. Never changed once made."""
 
     def __init__(self, known: Floats) -> None:
         objectives, count = known.shape
@@ -39,8 +41,17 @@ class Sieve:
             if objectives > 1 and count > len(self.strong):
                 self.side = int(min(_CELLS_PER_POINT * count, _MOST_CELLS) ** (1 / (objectives - 1)))
                 self.cuts = np.nan_to_num([low, (self.side - 1) / (high - low)], posinf=0.0, neginf=0.0)
-                self.table = np.full(self.side ** (objectives - 1), np.nan)
+                self.table = np.full(self.side ** (objectives - 1), np.inf)
                 fill_table(np.ascontiguousarray(known), self.cuts, self.side, self.table)
+
+    def survivors(self, values: Floats) -> Ints:
+        """The positions of the columns of `values`, whose first k rows are objectives, that are not dropped."""
+        rows, count = np.arange(self.strong.shape[1]), values.shape[1]
+        layout = Layout(rows, np.tile([-np.inf, np.inf], (len(rows), 1)), rows, np.ones(len(rows)))
+        comparable, kept = self.screen(values, count, layout, np.empty(count, dtype=np.int64))
+        if comparable < count:
+            raise FloatingPointError
+        return kept
 
     def screen(self, planes: Floats, count: int, layout: Layout, kept: Ints) -> tuple[int, Ints]:
         """How many of the first `count` columns are feasible, and the positions of those that survive, in `kept`."""
@@ -52,6 +63,8 @@ class Sieve:
 def _strong_points(known: Floats, low: Floats, high: Floats) -> Floats:
     """Those that dominate the largest volume, then an even spread of the others."""
     wanted = _STRONG_POINTS.get(len(known), _MOST_STRONG_POINTS)
+    if len(known) <= 3 and known.shape[1] > _LARGE_FRONT:
+        wanted = 1
     some = known[:, :: max(known.shape[1] // (32 * wanted), 1)]
     shares = np.nan_to_num((some - low[:, None]) / (high - low)[:, None])
     order = np.argsort(-np.log(1.05 - shares).sum(axis=0))

@@ -150,6 +150,7 @@ def _spread(scan: Scan, archive: Archive, executor: Executor, advance: Callable[
 def _boxes(scan: Scan, resolution: float) -> Floats:
     """Thinned fronts merge only if boxes are fixed beforehand, so they come from a sample that nears the front."""
     problem, random, shape = scan.problem, np.random.default_rng(0), np.array(scan.grid.shape)[:, None]
+    strides = scan.size // np.cumprod(shape, axis=0)
     whole = scan.size <= _SAMPLE * (1 + _ZOOMS)
     indices = np.arange(scan.size) if whole else random.integers(scan.size, size=_SAMPLE)
     for zoom in range(1 if whole else 1 + _ZOOMS):
@@ -170,9 +171,9 @@ def _boxes(scan: Scan, resolution: float) -> Floats:
             best = np.concatenate([best[:: len(best) // 64 + 1], best[front.argmin(axis=1)].repeat(8)])
         else:
             best = np.lexsort([planes[problem.distance], excess])[:16]
-        near = np.array(np.unravel_index(random.choice(indices[best], _SAMPLE), scan.grid.shape))
+        near = random.choice(indices[best], _SAMPLE) // strides % shape
         near += np.rint(random.normal(size=near.shape) * np.maximum(shape * 0.2 / 2**zoom, 0.5)).astype(np.int64)
-        indices = np.union1d(indices[best], np.ravel_multi_index(tuple(near), scan.grid.shape, mode="clip"))
+        indices = np.union1d(indices[best], (near.clip(0, shape - 1) * strides).sum(axis=0))
     return boxes_for(resolution, front, sample)
 
 
