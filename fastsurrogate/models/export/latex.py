@@ -98,13 +98,16 @@ def _tree_sum(left: str, function: TreeSum, factors: Factors) -> Lines:
         def _print_Float(self, value: Any) -> str:
             return _number(value)
 
+        def _needs_mul_brackets(self, factor: Any, **place: bool) -> bool:
+            return not factor.is_Piecewise and super()._needs_mul_brackets(factor, **place)
+
         def _print_Piecewise(self, indicator: Any) -> str:
             symbol, value = indicator.args[0].cond.args
             position = symbols.index(symbol)
             return _is_level(factors, position, factors.level_values[position].tolist().index(float(value)))
 
     names = dict(zip(symbols, map(_text, factors.names), strict=True))
-    printer = Printer({"symbol_names": names, "ln_notation": True})
+    printer = Printer({"symbol_names": names, "ln_notation": True, "mul_symbol": "dot"})
     terms = [printer.doprint(expression(TreeSum(0, [term]), factors, False, symbols)) for term in function.terms]
     return _aligned(left, function.intercept, [term if term.startswith("-") else f"+ {term}" for term in terms])
 
@@ -149,8 +152,8 @@ def _tables(columns: dict[str, list[str]]) -> Lines:
         for first in range(0, len(cells), _TABLE_ROWS):
             rows = enumerate(cells[first : first + _TABLE_ROWS, shown], first + 1)
             lines += [
-                rf"\[\begin{{array}}{{r{'r' * len(names[shown])}}}",
+                rf"{{\small\[\begin{{array}}{{r{'r' * len(names[shown])}}}",
                 " & ".join(["i", *names[shown]]) + r" \\ \hline",
             ]
-            lines += [*(" & ".join([str(number), *row]) + r" \\" for number, row in rows), r"\end{array}\]"]
+            lines += [*(" & ".join([str(number), *row]) + r" \\" for number, row in rows), r"\end{array}\]}"]
     return lines
