@@ -99,12 +99,19 @@ def forward(nodes: Floats, first: int, size: int, codes: Floats, start: int, cou
         operation, link = int(item(nodes, at)), int(item(nodes, at + LINK))
         shift, factor = item(nodes, at + SHIFT), item(nodes, at + FACTOR)
         row, left, right = link * codes.shape[1] + start, own - link * BLOCK, own - BLOCK
-        if operation == VARIABLE:
+        if operation == VARIABLE and count == BLOCK:
+            for lane in range(0, BLOCK, WIDTH):
+                store(tape, own + lane, (load(codes, row + lane) - shift) * factor)
+        elif operation == VARIABLE:
             for lane in range(0, count, WIDTH):
                 store(tape, own + lane, (load_some(codes, row + lane, count - lane) - shift) * factor)
         elif operation in (MULTIPLY, SQUARE):
             for lane in range(0, count, WIDTH):
                 store(tape, own + lane, load(tape, left + lane) * load(tape, right + lane))
+        elif operation in (ADD, SUBTRACT):
+            sign = 1.0 if operation == ADD else -1.0
+            for lane in range(0, count, WIDTH):
+                store(tape, own + lane, fma(load(tape, right + lane), sign, load(tape, left + lane)))
         elif operation == LEVEL:
             for lane in range(0, count, WIDTH):
                 store(tape, own + lane, if_equal(load_some(codes, row + lane, count - lane), shift, 1.0, 0.0))

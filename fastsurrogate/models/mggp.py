@@ -65,7 +65,7 @@ class MGGP(FormulaModel[EvolvedSum]):
         max_genes: int = 8,
         max_depth: int = 4,
         functions: Sequence[str] = ("+", "-", "*", "/", "square", "sqrt", "exp", "log", "sin", "cos", "tanh"),
-        tournament: int = 6,
+        tournament: int = 4,
         pareto_tournament: float = 0.5,
         elitism: float = 0.25,
         crossover: float = 0.5,
@@ -178,12 +178,16 @@ class MGGP(FormulaModel[EvolvedSum]):
         def meets_target(found: Found) -> bool:
             return self.target is not None and finisher.rmse(finisher.finish(found)[0]) <= self.target
 
-        def run(seed: np.uint64) -> tuple[list[Found], int]:
+        def run(number: int) -> tuple[list[Found], int]:
             with _clock.get().turn() as is_over:
-                return search.run(seed, self.generations, is_over, None if self.target is None else meets_target)
+                if number and is_over():
+                    return [], 0
+                return search.run(
+                    seeds[number], self.generations, is_over, None if self.target is None else meets_target
+                )
 
         seeds = np.random.SeedSequence(self.random_state).generate_state(self.runs, np.uint64)
-        fronts, evaluations = zip(*parallel_map(run, list(seeds)), strict=True)
+        fronts, evaluations = zip(*parallel_map(run, range(self.runs)), strict=True)
         return finisher.trade_off((found for front in fronts for found in front), sum(evaluations))
 
     def _describe(self, response: int) -> list[str]:
@@ -196,4 +200,4 @@ class MGGP(FormulaModel[EvolvedSum]):
 
 def _seconds_to_finish(rows: int) -> float:
     """Roughly what it takes to turn one response's fronts into its trade-off."""
-    return MOST_ROWS * (3e-4 + 1.5e-7 * (min(rows, MOST_SEARCHED_ROWS) + rows))
+    return MOST_ROWS * (3e-4 + 6e-8 * (min(rows, MOST_SEARCHED_ROWS) + rows))

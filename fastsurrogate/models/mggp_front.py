@@ -7,17 +7,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._arrays import Floats
+from .._compiled.mggp.scoring import EXACT
 from .._compiled.threads import stop_if_abandoned
 from .._compiled.trees import CONSTANT, DIVIDE, FACTOR, LINK, MULTIPLY, SHIFT, SQUARE, VARIABLE
 from .._settings import check_integer
 from ..data.training import Training
 from .mggp_sample import MOST_SEARCHED_ROWS, Sample
 from .mggp_search import Found
+from .mggp_weights import Fit, fit_in_blocks, held_out_error, least_squares, outputs_of
 from .tree_sum import TreeSum, decimal_places
 from .trees import Tree
 
 MOST_ROWS = 40
-DUMP = None
+# A formula may overshoot the plausible values by their width if its error is about this many times below the spread.
+_TRUST = 30
+# Each step of rounding may move a prediction by this share of the fit's error, or else of the response's deviation.
+_SLACK, _LEAST_SLACK = 1e-2, 1e-12
 
 
 class Row(NamedTuple):
@@ -59,38 +64,18 @@ class Finisher:
 
     def finish(self, found: Found) -> tuple[TreeSum, float]:
         """The formula, and the logarithm of an estimate of its squared error on new runs."""
-        sample, trees = self.sample, [_plain(gene, self.sample) for gene in found.genes]
-        rows, points = np.split(_outputs(trees, self._columns), [len(sample.target)], axis=1)
-        fit = _least_squares(rows, sample.target, sample.shares)
-        held_out = _held_out_error(fit, sample)
-        predicted = fit.intercept + fit.weights @ points
-        beyond = max(predicted.max() - sample.highest, sample.lowest - predicted.min(), 0)
-        nodes = sum(len(tree.nodes) for tree in trees)
-        if DUMP is not None:
-            spread = (
-                float((np.linalg.solve(fit.triangle.T, points - fit.means[:, None]) ** 2).sum(axis=0)[1::2].mean())
-                if trees
-                else 0
-            )
-            self.features = (
-                held_out,
-                fit.error,
-                len(trees),
-                nodes,
-                found.constants,
-                found.complexity,
-                beyond / (sample.highest - sample.lowest),
-                sample.evidence,
-                spread,
-            )
-        spare = max(sample.evidence - len(trees) - found.constants - 1, 0.3)
-        estimate = math.log((held_out + 1e-14) * (fit.error + 1e-14)) / 2 + (3 * nodes + found.constants) / spare
-        # Only a formula that predicts very well is believed where it leaves the plausible values.
-        if beyond > 0 and beyond / (sample.highest - sample.lowest) > math.exp(-estimate / 2) / 30 - 0.1:
+        sample, count = self.sample, len(self.sample.target)
+        trees = [_plain(gene, sample) for gene in found.genes]
+        outputs = outputs_of(trees, self._columns)
+        fit, basis, residuals = least_squares(outputs[:, :count], sample.target, sample.shares)
+        estimate = math.log(held_out_error(basis, residuals, sample.runs) + EXACT) + _optimism(found, sample.evidence)
+        predicted = fit.intercept + fit.weights @ outputs[:, count:]
+        beyond = max(predicted.max() - sample.highest, sample.lowest - predicted.min())
+        # The better a formula predicts, the further it is believed where it leaves the plausible values.
+        if trees and beyond > (sample.highest - sample.lowest) * max(math.exp(-estimate / 2) / _TRUST - 0.1, 0):
             estimate = math.inf
         if self.training.rows > MOST_SEARCHED_ROWS:
-            shares = np.full(self.training.rows, 1 / self.training.rows)
-            fit = _least_squares(_outputs(trees, self.training.codes), self.target, shares)
+            fit = fit_in_blocks(trees, self.training.codes, self.target, fit)
         return self._in_few_digits(fit, trees), estimate
 
     def rmse(self, function: TreeSum) -> float:
@@ -106,14 +91,11 @@ class Finisher:
                 rows.append(Row(found.complexity, function))
                 estimates.append(estimate)
                 least = rmse
-                if DUMP is not None:
-                    function.features = self.features
         return EvolvedSum(rows, int(np.argmin(estimates)), evaluations)
 
-    def _in_few_digits(self, fit: "_Fit", trees: list[Tree]) -> TreeSum:
-        """Rounding moves each term by a hundredth of the fit's error at most."""
+    def _in_few_digits(self, fit: Fit, trees: list[Tree]) -> TreeSum:
         scale = self.sample.scale
-        slack = max(1e-2 * math.sqrt(fit.error) * bool(trees), 1e-12) * scale
+        slack = max(_SLACK * math.sqrt(fit.error) if trees else 0, _LEAST_SLACK) * scale
         exact = fit.weights * scale
         weights = [_round_within(*pair) for pair in zip(exact.tolist(), (slack / fit.deviations).tolist(), strict=True)]
         intercept = self.sample.centre + (fit.intercept * scale + float((exact - weights) @ fit.means))
@@ -140,6 +122,15 @@ def _spread_front(candidates: Iterable[Found]) -> list[Found]:
     return front
 
 
+def _optimism(found: Found, evidence: float) -> float:
+    """How much lower the log of the held-out error is than on new runs, because genes were picked to fit these.
+
+    As in Akaike's corrected criterion, each node and constant costs more as the fit uses up the degrees of freedom.
+    """
+    choices = 3 * sum(map(len, found.genes)) + 2 * found.constants
+    return choices / max(evidence - len(found.genes) - found.constants - 1, 0.3)
+
+
 def _plain(gene: Floats, sample: Sample) -> Tree:
     """The gene without the digits that its weight or the intercept can take over."""
     gene, factors = gene.copy(), [len(gene) - 1]
@@ -157,59 +148,3 @@ def _plain(gene: Floats, sample: Sample) -> Tree:
 
 def _round_within(value: float, slack: float) -> float:
     return round(value, decimal_places(max(slack, 1e-300)))
-
-
-def _outputs(trees: list[Tree], codes: Floats) -> Floats:
-    outputs = np.empty((len(trees), codes.shape[1]))
-    for tree, output in zip(trees, outputs, strict=True):
-        tree.evaluate(codes, output)
-    return outputs
-
-
-class _Fit(NamedTuple):
-    """`basis` has orthonormal rows that span the weighted genes, and `residuals` are weighted alike."""
-
-    intercept: float
-    weights: Floats
-    error: float
-    means: Floats
-    deviations: Floats
-    basis: Floats
-    residuals: Floats
-    triangle: Floats
-
-
-def _least_squares(outputs: Floats, target: Floats, shares: Floats) -> _Fit:
-    roots, means, level = np.sqrt(shares), outputs @ shares, float(target @ shares)
-    centred, residuals = (outputs - means[:, None]) * roots, (target - level) * roots
-    basis, triangle = np.linalg.qr(centred.T)
-    weights = np.linalg.solve(triangle, residuals @ basis)
-    residuals -= weights @ centred
-    deviations = np.linalg.norm(triangle, axis=0)
-    return _Fit(
-        level - float(weights @ means),
-        weights,
-        float(residuals @ residuals),
-        means,
-        deviations,
-        basis.T,
-        residuals,
-        triangle,
-    )
-
-
-def _held_out_error(fit: _Fit, sample: Sample) -> float:
-    """The mean squared error when each run in turn is left out of the weights, in closed form."""
-    basis, runs = np.vstack([np.sqrt(sample.shares), fit.basis]).T, sample.runs
-    whole = 1 + 1e-9  # A run that alone decides a weight gets a huge error instead of an undefined one.
-    if runs[-1] == len(runs) - 1:
-        errors = fit.residuals / (whole - (basis**2).sum(axis=1))
-    else:
-        order = np.argsort(runs, kind="stable")
-        basis, residuals, runs = basis[order], fit.residuals[order], runs[order]
-        starts = np.flatnonzero(np.diff(runs, prepend=-1))
-        overlaps = np.stack([np.add.reduceat(basis * column[:, None], starts) for column in basis.T], axis=1)
-        pulls = np.add.reduceat(basis * residuals[:, None], starts)
-        shifts = np.linalg.solve(whole * np.eye(basis.shape[1]) - overlaps, pulls[..., None])[..., 0]
-        errors = residuals + (basis * shifts[runs]).sum(axis=1)
-    return float(errors @ errors)

@@ -20,7 +20,10 @@ from .mggp_sample import Sample
 _ROWS_PER_CALL = 500_000
 # Breeding and solving for a child take as long as this many rows.
 _OVERHEAD_ROWS = 400
-KNOBS = dict(p0=1.0, p1=0.8, p2=1, p3=0.97, p4=0.35, p5=2, p6=0.7, p7=0.0, p8=2.0, p9=0.0, gain=2, spread=40)
+# A gene's range over the inputs may span this many deviations of its output, plus what a single odd row can add.
+_SPREAD = 40
+# A gene is useless if it lowers the error by less than this share, over the number of independent results.
+_LEAST_GAIN = 2
 
 
 class Found(NamedTuple):
@@ -72,10 +75,8 @@ class Search:
                 control[name] = value
         control["max_genes"] = max(min(control["max_genes"], len(sample.target) - 2), 1)
         control["widest_angle"] = sample.widest_angle
-        control["widest_spread"] = KNOBS["spread"] + 2 * math.sqrt(len(sample.target))
-        control["least_gain"] = KNOBS["gain"] / sample.evidence
-        for k in range(10):
-            control[f"p{k}"] = KNOBS[f"p{k}"]
+        control["widest_spread"] = _SPREAD + 2 * math.sqrt(len(sample.target))
+        control["least_gain"] = _LEAST_GAIN / sample.evidence
         if self.has_signal:
             control["lowest"], control["highest"] = (
                 (sample.lowest - mean) / deviation,
@@ -102,7 +103,7 @@ class Search:
         while left:
             stop_if_abandoned()
             children = int(min(step, left, brood if is_good_enough else left))
-            evolve(controls, pool, crowd, children, False)
+            evolve(controls, pool, crowd, children, 0)
             left -= children
             if is_over():
                 break
@@ -110,8 +111,11 @@ class Search:
                 checked = control["bars"][-1]
                 if is_good_enough(self._found(pool, crowd, control["front"][control["front_size"] - 1])):
                     break
-        evolve(controls, pool, crowd, 0, True)
-        front = [self._found(pool, crowd, which) for which in control["front"][: control["front_size"]]]
+        front = []
+        for which in control["front"][: control["front_size"]].tolist():
+            stop_if_abandoned()
+            evolve(controls, pool, crowd, 0, which)
+            front.append(self._found(pool, crowd, which))
         return front, int(control["evaluations"])
 
     def _found(self, pool: Pool, crowd: Crowd, which: int) -> Found:

@@ -12,6 +12,7 @@ from .state import SPARE_GENES, Pool, Record, below, uniform
 
 _CONSTANT_LEAVES = 0.08
 _WHOLE_GENE_CROSSOVERS = 0.2
+_REPLACEMENTS = 0.8
 # Mutations of one gene, and then of the list of genes. All are equally likely.
 _REGROW, _SWAP, _WRAP, _UNWRAP, _JOLT, _EXTEND, _NEW_GENE, _DROP_GENE = range(8)
 
@@ -98,9 +99,9 @@ def random_gene(control: Record, pool: Pool, depth: int) -> int:
 
 @part
 def _replace(control: Record, child: Record, gram: Floats, position: int, gene: int) -> bool:
-    """Half of the time the old gene stays too, and least squares decides between them."""
+    """Sometimes the old gene stays too, and least squares decides between them."""
     if gene:
-        if uniform(control) < control.p1:
+        if uniform(control) < _REPLACEMENTS:
             drop_gene(child, gram, position)
         add_gene(child, gene)
     return gene > 0
@@ -139,13 +140,11 @@ def _jolt(control: Record, inputs: Record, leaf: Floats) -> None:
 def mutate(control: Record, pool: Pool, child: Record, gram: Floats) -> bool:
     """Returns whether the child changed."""
     kind, position = below(control, _DROP_GENE + 1), below(control, child.count)
-    if uniform(control) < control.p9:
-        kind = _NEW_GENE
     if kind == _DROP_GENE:
         drop_gene(child, gram, position)
         return child.count > 0
     if kind == _NEW_GENE:
-        gene = random_gene(control, pool, min(control.max_depth, 3 + below(control, 2)))
+        gene = random_gene(control, pool, min(control.max_depth, 3))
         add_gene(child, gene)
         return gene > 0
     base = int(child.genes[position])

@@ -6,12 +6,19 @@ from ..jit import compiled
 from ..parts import part
 from ..trees import LEVEL, VARIABLE
 from .breeding import cross, mutate, random_gene, set_node, splice
+from .genes import release_output
 from .scoring import add_gene, copy_candidate, score
 from .state import BINS, GENES_IN_FLIGHT, Crowd, Pool, Record, below, uniform
 from .tuning import shorten, tune
 
 # Tries at an admissible change before a child stays a copy of its parent.
 _ATTEMPTS = 12
+# The levels of each input that the linear start tries. It cannot be interrupted, so it has to be brief.
+_LINEAR_LEVELS = 20
+# The share of parents that come from the front, so that short formulas go on improving too.
+_FRONT_PARENTS = 0.3
+# A child is worth tuning if its error is less than this many times its parent's.
+_PROMISING = 2.0
 # Each complexity up to this has a bin of its own. From there the bins widen by a constant factor.
 _EXACT_BINS, _WIDENING = 48, 1.06
 # Errors within this share are the same formula, written another way.
@@ -55,8 +62,8 @@ def _offer(control: Record, crowd: Crowd, which: int) -> None:
 @part
 def _select(control: Record, crowd: Crowd) -> int:
     """A member of the front, or the winner of a tournament on error, or on error and complexity."""
-    if control.front_size and uniform(control) < control.p4:
-        return control.front[int(uniform(control) ** control.p8 * control.front_size)]
+    if control.front_size and uniform(control) < _FRONT_PARENTS:
+        return control.front[below(control, control.front_size)]
     ranks = control.entrants
     for entrant in range(control.tournament):
         rank, place = below(control, control.population), entrant
@@ -82,7 +89,7 @@ def _start_linear(control: Record, pool: Pool, crowd: Crowd, which: int) -> None
     trial = crowd.candidates[0]
     for row in range(len(pool.inputs)):
         known = pool.inputs[row]
-        for code in range(max(known.levels, 1)):
+        for code in range(min(max(known.levels, 1), _LINEAR_LEVELS)):
             _collect_genes(control, pool, crowd.candidates)
             if known.levels:
                 set_node(pool.nodes[0], 0, LEVEL, row, float(code), 0.0)
@@ -91,7 +98,6 @@ def _start_linear(control: Record, pool: Pool, crowd: Crowd, which: int) -> None
             copy_candidate(crowd.candidates, crowd.grams, which, 0)
             gene = splice(control, pool, 0, 0, 0, 0, 0, 1)
             add_gene(trial, gene)
-            trial.most = control.max_genes
             if gene and score(control, pool, trial, crowd.grams[0]):
                 copy_candidate(crowd.candidates, crowd.grams, 0, which)
                 _offer(control, crowd, which)
@@ -117,15 +123,15 @@ def _make_child(control: Record, pool: Pool, crowd: Crowd, which: int) -> None:
                 changed = mate.count > 0 and cross(control, pool, child, gram, mate)
             else:
                 changed = mutate(control, pool, child, gram)
-        held = not from_scratch and uniform(control) < (control.p6 if parent <= BINS else control.p7)
-        child.most = crowd.candidates[parent].count if held else control.max_genes
         if changed and score(control, pool, child, gram):
             control.evaluations += 1
             _offer(control, crowd, which)
             control.credit += control.tuning
-            if control.credit > 0 and (from_scratch or child.error < control.p5 * crowd.candidates[parent].error):
+            if control.credit > 0 and (from_scratch or child.error < _PROMISING * crowd.candidates[parent].error):
                 control.credit -= tune(control, pool, crowd, which) * (1 - control.tuning)
                 _offer(control, crowd, which)
+            if child.error > crowd.candidates[crowd.members[control.population // 2]].error:
+                release_output(control, pool)
             return
     if from_scratch:
         child.count, child.known, child.error = 0, 0, math.inf
@@ -157,10 +163,10 @@ def _rank(crowd: Crowd, population: int) -> None:
 
 
 @compiled
-def evolve(controls: Record, pool: Pool, crowd: Crowd, children: int, finish: bool) -> None:
+def evolve(controls: Record, pool: Pool, crowd: Crowd, children: int, to_shorten: int) -> None:
     """Make so many more children. Where the calls cut a run makes no difference to it.
 
-    `finish` then rounds the constants of the front.
+    Then round the constants of the candidate `to_shorten`, unless that is 0.
     """
     control, members = controls[0], crowd.members
     for _ in range(children):
@@ -178,6 +184,6 @@ def evolve(controls: Record, pool: Pool, crowd: Crowd, children: int, finish: bo
                 members[old], members[new] = members[new], members[old]
             _rank(crowd, control.population)
             control.generation, control.born = control.generation + 1, 0
-    for place in range(control.front_size if finish else 0):
+    if to_shorten:
         _collect_genes(control, pool, crowd.candidates)
-        shorten(control, pool, crowd, control.front[place])
+        shorten(control, pool, crowd, to_shorten)

@@ -125,11 +125,23 @@ def admit(control: Record, inputs: Record, gene: Record, nodes: Floats) -> bool:
 
 
 @part
-def inner(first: Floats, at: int, second: Floats, start: int, length: int) -> float:
-    sums = repeat(0.0)
-    for lane in range(0, length, WIDTH):
-        sums = fma(load(first, at + lane), load(second, start + lane), sums)
-    return total(sums)
+def inner_products(outputs: Floats, rows: int, slots: Floats, count: int, products: Floats) -> None:
+    """The products of the output in `slots[count]` with those in the earlier slots, four for each pass over it.
+
+    Up to three more entries of `products` are overwritten.
+    """
+    width = outputs.shape[1]
+    own = int(slots[count]) * width
+    for first in range(0, count, 4):
+        a, b = int(slots[first]) * width, int(slots[min(first + 1, count)]) * width
+        c, d = int(slots[min(first + 2, count)]) * width, int(slots[min(first + 3, count)]) * width
+        with_a = with_b = with_c = with_d = repeat(0.0)
+        for lane in range(0, rows, WIDTH):
+            values = load(outputs, own + lane)
+            with_a, with_b = fma(values, load(outputs, a + lane), with_a), fma(values, load(outputs, b + lane), with_b)
+            with_c, with_d = fma(values, load(outputs, c + lane), with_c), fma(values, load(outputs, d + lane), with_d)
+        products[first], products[first + 1] = total(with_a), total(with_b)
+        products[first + 2], products[first + 3] = total(with_c), total(with_d)
 
 
 @part
@@ -172,6 +184,12 @@ def fetch_output(control: Record, pool: Pool, index: int) -> bool:
 
 
 @part
+def release_output(control: Record, pool: Pool) -> None:
+    """Let the next output overwrite the last one made, whose memory is still in the processor's cache."""
+    pool.slots[control.hand, 1] = -len(pool.slots)
+
+
+@part
 def take_gene(control: Record, pool: Pool) -> int:
     """An unused gene, without nodes."""
     control.free_genes -= 1
@@ -182,8 +200,7 @@ def take_gene(control: Record, pool: Pool) -> int:
 
 @part
 def append_nodes(gene: Record, nodes: Floats, source: Floats, start: int, stop: int) -> None:
-    """Past the room for nodes, only the size grows."""
-    for node in range(min(stop - start, len(nodes) - gene.size)):
+    for node in range(stop - start):
         for field in range(NODE):
             nodes[gene.size + node, field] = source[start + node, field]
     gene.size += stop - start

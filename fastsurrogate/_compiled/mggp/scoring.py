@@ -7,7 +7,7 @@ from ..lanes import WIDTH, item, load, repeat, store, total
 from ..maths import fma, maximum
 from ..parts import part
 from ..scratch import on_stack
-from .genes import fetch_output, inner
+from .genes import fetch_output, inner_products, release_output
 from .state import PROBES, STRIDE, Pool, Record
 
 MATRIX = STRIDE * STRIDE
@@ -94,7 +94,7 @@ def _solve(control: Record, candidate: Record, gram: Floats, genes: Record) -> i
             weakest, least_gain = row, gain
     candidate.error = error
     useless = least_gain < maximum(control.least_gain * error, EXACT)
-    return weakest if size > candidate.most or (useless and size > 1) else -1
+    return weakest if size > control.max_genes or (useless and size > 1) else -1
 
 
 @part
@@ -115,16 +115,17 @@ def _excursions(control: Record, pool: Pool, candidate: Record) -> float:
 @part
 def score(control: Record, pool: Pool, candidate: Record, gram: Floats) -> bool:
     """Fit the weights, dropping collinear, useless and surplus genes. False if a gene's output is not admissible."""
-    width, rows = pool.outputs.shape[1], pool.table.shape[1]
-    for position in range(candidate.count - 1, -1, -1):
-        if not fetch_output(control, pool, candidate.genes[position]):
+    slots, products = on_stack(STRIDE), on_stack(STRIDE)
+    for position in range(candidate.count):
+        if not fetch_output(control, pool, int(candidate.genes[position])):
+            release_output(control, pool)
             return False
+        slots[position] = pool.genes[candidate.genes[position]].slot
     for row in range(candidate.known, candidate.count):
-        new = pool.genes[candidate.genes[row]]
+        inner_products(pool.outputs, pool.table.shape[1], slots, row, products)
+        scale = pool.genes[candidate.genes[row]].scale
         for column in range(row):
-            old = pool.genes[candidate.genes[column]]
-            product = inner(pool.outputs, new.slot * width, pool.outputs, old.slot * width, rows)
-            gram[row, column] = product * new.scale * old.scale
+            gram[row, column] = products[column] * scale * pool.genes[candidate.genes[column]].scale
         gram[row, row] = 1.0
     candidate.known = candidate.count
     for _ in range(candidate.count):
@@ -132,7 +133,7 @@ def score(control: Record, pool: Pool, candidate: Record, gram: Floats) -> bool:
         if unwanted < 0:
             break
         drop_gene(candidate, gram, unwanted)
-    candidate.error = maximum(candidate.error * (1 + control.p0 * _excursions(control, pool, candidate)), EXACT)
+    candidate.error = maximum(candidate.error * (1 + _excursions(control, pool, candidate)), EXACT)
     candidate.complexity = 0
     for position in range(candidate.count):
         candidate.complexity += pool.genes[candidate.genes[position]].complexity

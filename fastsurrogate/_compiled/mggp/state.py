@@ -27,8 +27,8 @@ PROBES = 64
 BINS = 128
 # The bytes of gene outputs that one run keeps. An output that was evicted is computed again.
 CACHE_BYTES = 32 << 20
-# The most genes that are made between two collections of unused ones.
-GENES_IN_FLIGHT = 64 * (MAX_GENES + SPARE_GENES)
+# More than the genes that are made for one child, by all attempts and all tuning.
+GENES_IN_FLIGHT = 32 * (MAX_GENES + SPARE_GENES)
 
 
 def _record(integers: str, doubles: str, *others: Any) -> np.dtype:
@@ -39,7 +39,7 @@ def _record(integers: str, doubles: str, *others: Any) -> np.dtype:
 CONTROL = _record(
     "population elites max_genes max_depth tournament function_count "
     "generation born evaluations free_genes hand clock front_size",
-    "pareto_tournament crossover mutation tuning credit widest_angle widest_spread least_gain lowest highest p0 p1 p2 p3 p4 p5 p6 p7 p8 p9",
+    "pareto_tournament crossover mutation tuning credit widest_angle widest_spread least_gain lowest highest",
     ("seed", "u8"),
     ("functions", "i8", MAX_FUNCTIONS),
     ("entrants", "i8", MAX_TOURNAMENT),
@@ -52,7 +52,7 @@ INPUT = _record("levels", "lower upper centre unit origin natural")
 GENE = _record("size complexity constants slot used", "reach mean scale fit")
 # The first `known` genes have their correlations in `grams`. `error` is a share of the target's variance.
 CANDIDATE = _record(
-    "count known most complexity",
+    "count known complexity",
     "error",
     ("genes", "i4", MAX_GENES + SPARE_GENES),
     ("weights", "f8", MAX_GENES + SPARE_GENES),

@@ -4,21 +4,25 @@ import math
 
 from ..._arrays import Floats
 from ..lanes import WIDTH, load, store
+from ..maths import fma
 from ..parts import part
 from ..scratch import on_stack
 from ..trees import BLOCK, CONSTANT, FACTOR, LINK, NODE, SHIFT, VARIABLE, backward, forward
-from .genes import admit, append_nodes, centre_output, inner, own_factor, own_shift, take_gene
+from .genes import admit, append_nodes, centre_output, inner_products, own_factor, own_shift, take_gene
 from .scoring import EXACT, MATRIX, copy_candidate, fill_matrix, score, sweep
 from .state import MAX_TUNED, STRIDE, Crowd, Pool, Record, below, uniform
 
 # A constant is redundant if the weights and earlier constants can do all but this share of what it does.
 _REDUNDANT = 1e-8
 _MOST_TRIALS = 12
+# Tuning stops at a step that leaves more than this share of the error.
+_SETTLED = 0.95
 # Rounding may add this share to the error.
 _ROUNDING_LOSS = 0.003
-# The columns of a table of constants.
-_POSITION, _NODE, _FIELD, _SCALE, _VALUE = range(5)
-_TABLE = 5 * MAX_TUNED
+# A constant is a field of a node of the gene at a position. It has a scale, or 0 if redundant, and a change.
+_COLUMNS = 5
+_POSITION, _NODE, _FIELD, _SCALE, _CHANGE = range(_COLUMNS)
+_TABLE = _COLUMNS * MAX_TUNED
 
 
 @part
@@ -34,7 +38,7 @@ def _choose_constants(control: Record, pool: Pool, candidate: Record, constants:
     """List the candidate's own constants, and some standard ones of one gene, which become its own by moving."""
     focus = candidate.count - 1 if uniform(control) < 0.5 else below(control, candidate.count)
     boldness, count = 2 * uniform(control) - 1, 0
-    for turn in range(candidate.count if uniform(control) < control.p2 else 1):
+    for turn in range(candidate.count):
         position = (focus + turn) % candidate.count
         index = candidate.genes[position]
         for node in range(pool.genes[index].size):
@@ -42,7 +46,7 @@ def _choose_constants(control: Record, pool: Pool, candidate: Record, constants:
             for field in range(SHIFT, FACTOR + 1):
                 freed = turn == 0 and leaf[0] == VARIABLE and uniform(control) < boldness
                 if count < MAX_TUNED and (freed or _is_own(pool.inputs, leaf, field)):
-                    at = 5 * count
+                    at = _COLUMNS * count
                     constants[at + _POSITION], constants[at + _NODE], constants[at + _FIELD] = position, node, field
                     count += 1
     return count
@@ -51,53 +55,53 @@ def _choose_constants(control: Record, pool: Pool, candidate: Record, constants:
 @part
 def _write_slopes(pool: Pool, candidate: Record, constants: Floats, count: int) -> None:
     """The prediction's slope in each constant, into the outputs after the last slot."""
-    width, first = pool.codes.shape[1], 0
+    width, first, values, slopes = pool.codes.shape[1], 0, pool.tapes[0], pool.tapes[1]
     while first < count:
-        position, end = int(constants[5 * first + _POSITION]), first
-        while end < count and constants[5 * end + _POSITION] == position:
+        position, end = int(constants[_COLUMNS * first + _POSITION]), first
+        while end < count and constants[_COLUMNS * end + _POSITION] == position:
             end += 1
         index = candidate.genes[position]
         gene, offset = pool.genes[index], index * pool.nodes.shape[1] * NODE
         for start in range(0, width, BLOCK):
             points, weight = min(BLOCK, width - start), candidate.weights[position] * gene.scale
-            forward(pool.nodes, offset, gene.size, pool.codes, start, points, pool.tapes)
-            backward(pool.nodes, offset, gene.size, weight, points, pool.tapes, pool.tapes[1])
+            forward(pool.nodes, offset, gene.size, pool.codes, start, points, values)
+            backward(pool.nodes, offset, gene.size, weight, points, values, slopes)
             for constant in range(first, end):
-                node, is_shift = int(constants[5 * constant + _NODE]), constants[5 * constant + _FIELD] == SHIFT
+                node, is_shift = (
+                    int(constants[_COLUMNS * constant + _NODE]),
+                    constants[_COLUMNS * constant + _FIELD] == SHIFT,
+                )
                 factor, row = pool.nodes[index, node, FACTOR], (len(pool.slots) + constant) * width + start
+                # A leaf's slope is −factor in its shift, and its value over the factor in that.
+                fixed, per_value = (-factor, 0.0) if is_shift else (0.0, 1 / factor)
                 for lane in range(0, points, WIDTH):
-                    slope = load(pool.tapes[1], node * BLOCK + lane)
-                    slope *= load(pool.tapes, node * BLOCK + lane) * (0.0 if is_shift else 1 / factor) - (
-                        factor if is_shift else 0.0
-                    )
-                    store(pool.outputs, row + lane, slope)
+                    slope = fma(load(values, node * BLOCK + lane), per_value, fixed)
+                    store(pool.outputs, row + lane, slope * load(slopes, node * BLOCK + lane))
         first = end
 
 
 @part
 def _linearise(pool: Pool, candidate: Record, gram: Floats, constants: Floats, count: int, matrix: Floats) -> None:
     """The normal equations of the genes and the slopes together, with the genes already swept."""
-    genes, width, rows = candidate.count, pool.outputs.shape[1], pool.table.shape[1]
-    size = genes + count
+    genes, size = candidate.count, candidate.count + count
+    slots, scales, products = on_stack(STRIDE), on_stack(STRIDE), on_stack(STRIDE)
     _write_slopes(pool, candidate, constants, count)
     fill_matrix(matrix, size, candidate, gram, pool.genes)
+    for row in range(genes):
+        slots[row], scales[row] = pool.genes[candidate.genes[row]].slot, pool.genes[candidate.genes[row]].scale
     for row in range(genes, size):
         slot = len(pool.slots) + row - genes
         mean, deviation, covariance = centre_output(pool.outputs, slot, pool.table)
-        scale = constants[5 * (row - genes) + _SCALE] = 1 / deviation
-        if not _REDUNDANT * abs(mean) < deviation < math.inf:
-            constants[5 * (row - genes) + _SCALE] = 0.0
-            continue
-        matrix[row * STRIDE + size] = matrix[size * STRIDE + row] = covariance * scale
-        for column in range(row + 1):
-            if column < genes:
-                gene = pool.genes[candidate.genes[column]]
-                other, other_scale = gene.slot, gene.scale
-            else:
-                other, other_scale = len(pool.slots) + column - genes, constants[5 * (column - genes) + _SCALE]
-            if other_scale:
-                product = inner(pool.outputs, slot * width, pool.outputs, other * width, rows) * scale * other_scale
+        usable = _REDUNDANT * abs(mean) < deviation < math.inf
+        slots[row], scales[row] = slot if usable else slots[0], 1 / deviation if usable else 0.0
+        constants[_COLUMNS * (row - genes) + _SCALE] = scales[row]
+        if usable:
+            inner_products(pool.outputs, pool.table.shape[1], slots, row, products)
+            for column in range(row):
+                product = products[column] * scales[row] * scales[column]
                 matrix[row * STRIDE + column] = matrix[column * STRIDE + row] = product
+            matrix[row * STRIDE + row] = 1.0
+            matrix[row * STRIDE + size] = matrix[size * STRIDE + row] = covariance * scales[row]
     for pivot in range(genes):
         sweep(matrix, size, pivot)
 
@@ -111,13 +115,13 @@ def _step(matrix: Floats, genes: int, constants: Floats, count: int, damping: fl
             store(work, row * STRIDE + lane, load(matrix, (genes + row) * STRIDE + genes + lane))
     for pivot in range(count):
         work[pivot * STRIDE + pivot] += damping * matrix[(genes + pivot) * (STRIDE + 1)]
-        if constants[5 * pivot + _SCALE] and work[pivot * STRIDE + pivot] > _REDUNDANT:
+        if constants[_COLUMNS * pivot + _SCALE] and work[pivot * STRIDE + pivot] > _REDUNDANT:
             sweep(work, count, pivot)
         else:
-            constants[5 * pivot + _SCALE] = 0.0
+            constants[_COLUMNS * pivot + _SCALE] = 0.0
     for pivot in range(count):
-        scale = constants[5 * pivot + _SCALE]
-        constants[5 * pivot + _VALUE] = work[pivot * STRIDE + count] * scale if scale else 0.0
+        scale = constants[_COLUMNS * pivot + _SCALE]
+        constants[_COLUMNS * pivot + _CHANGE] = work[pivot * STRIDE + count] * scale if scale else 0.0
 
 
 @part
@@ -160,15 +164,15 @@ def tune(control: Record, pool: Pool, crowd: Crowd, which: int) -> float:
         _step(matrix, genes, constants, count, damping)
         copy_candidate(crowd.candidates, crowd.grams, which, 0)
         free_before, before = control.free_genes, candidate.error
-        for at in range(0, 5 * count, 5):
-            if constants[at + _VALUE]:
+        for at in range(0, _COLUMNS * count, _COLUMNS):
+            if constants[at + _CHANGE]:
                 index = _own_copy(control, pool, candidate, trial, int(constants[at + _POSITION]))
-                pool.nodes[index, int(constants[at + _NODE]), int(constants[at + _FIELD])] += constants[at + _VALUE]
+                pool.nodes[index, int(constants[at + _NODE]), int(constants[at + _FIELD])] += constants[at + _CHANGE]
         changed = free_before - control.free_genes
         work += changed
         moved = changed > 0 and _adopt_trial(control, pool, crowd, which, before)
         damping *= 0.1 if moved else 20.0
-        settled = candidate.error > control.p3 * before or candidate.error <= EXACT or candidate.count < genes
+        settled = candidate.error > _SETTLED * before or candidate.error <= EXACT or candidate.count < genes
         if changed == 0 or damping > 10 or (moved and settled):
             break
     return work
