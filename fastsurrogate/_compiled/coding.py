@@ -10,8 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._arrays import Floats
-from .jit import compiled, inlined
+from .jit import compiled
 from .lanes import item
+from .parts import inlined_part
 
 
 def pack_layout(lower: Floats, upper: Floats, level_values: Sequence[Floats]) -> Floats:
@@ -20,7 +21,7 @@ def pack_layout(lower: Floats, upper: Floats, level_values: Sequence[Floats]) ->
     return np.concatenate([[inputs], lower, upper, starts, *level_values], dtype=np.float64)
 
 
-@inlined
+@inlined_part
 def code_of(layout: Floats, position: int, value: float) -> float:
     """The code of one input's value, or NaN if it is not finite or not a level."""
     starts = 1 + 2 * int(item(layout, 0)) + position

@@ -17,10 +17,11 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .jit import compiled, inlined, internal
+from .jit import compiled
 from .kernels import CAPS, INPUTS, kernel_rows
 from .lanes import WIDTH, Lanes, item, load_some, repeat, store, store_some
 from .maths import exp_in_range, fma, if_equal, maximum, minimum
+from .parts import inlined_part, part
 from .scratch import aligned
 
 COUNT, STRIDE, FEATURES, UNBOUNDED, HEADER = range(5)
@@ -29,7 +30,7 @@ CENTRE, SCALE, STRETCH, BEND, LOW, HIGH, TERMS, RECORD = range(8)
 _FARTHEST = 1e150  # Its square is finite.
 
 
-@inlined
+@inlined_part
 def layout_of(body: Floats) -> tuple[int, int, int, int]:
     """Where the header, the records, the centres and the weights start."""
     inputs = int(item(body, INPUTS))
@@ -38,7 +39,7 @@ def layout_of(body: Floats) -> tuple[int, int, int, int]:
     return header, header + HEADER, centres, centres + inputs * int(item(body, header + STRIDE))
 
 
-@inlined
+@inlined_part
 def standardised(body: Floats, record: int, code: Any) -> tuple[Any, Any]:
     """z and c, for one code or for `Lanes`."""
     z = (code - item(body, record + CENTRE)) * (1 / item(body, record + SCALE))
@@ -46,7 +47,7 @@ def standardised(body: Floats, record: int, code: Any) -> tuple[Any, Any]:
     return z, minimum(maximum(z, item(body, record + LOW)), item(body, record + HIGH))
 
 
-@inlined
+@inlined_part
 def coordinate(body: Floats, record: int, z: Any, c: Any) -> Any:
     bend = item(body, record + BEND)
     if bend != 0:
@@ -55,7 +56,7 @@ def coordinate(body: Floats, record: int, z: Any, c: Any) -> Any:
     return z * item(body, record + STRETCH)
 
 
-@internal
+@part
 def place(body: Floats, codes: Floats, first: int, placed: Floats, out: Floats, out_step: int) -> Lanes:
     """For WIDTH points from `first` on, put the coordinates in `placed` (d, WIDTH), and return the trend.
 
@@ -82,7 +83,7 @@ def place(body: Floats, codes: Floats, first: int, placed: Floats, out: Floats, 
     return trend
 
 
-@internal
+@part
 def evaluate(body: Floats, codes: Floats, first: int, placed: Floats, out: Floats, out_step: int) -> Lanes:
     """The mean at WIDTH points. Unless `out_step` is 0, `out` gets every feature, and then the whole trend."""
     header, _, centres, weights = layout_of(body)

@@ -17,10 +17,11 @@ from .expansion import (
     layout_of,
     standardised,
 )
-from .jit import compiled, inlined, internal
+from .jit import compiled
 from .kernels import CAPS, DEGREE, INPUTS, KIND, POLYNOMIAL, decay, kernel
 from .lanes import WIDTH, item, load, load_some, repeat, store, total
 from .maths import absolute, fma
+from .parts import inlined_part, part
 from .products import DEPTH, GAIN, NOISE, PRIOR, UNIT
 from .scratch import on_stack
 
@@ -29,7 +30,7 @@ MOST_INPUTS, MOST_FEATURES = 256, 24_000
 _FEATURE_ROOM = MOST_FEATURES + 64
 
 
-@inlined
+@inlined_part
 def _place(body: Floats, code: Floats, placed: Floats, out: Floats, keep: bool) -> float:
     """Like `expansion.place`. With `keep`, the trend's features go to `out`."""
     header, record, _, weights = layout_of(body)
@@ -52,7 +53,7 @@ def _place(body: Floats, code: Floats, placed: Floats, out: Floats, keep: bool) 
     return trend
 
 
-@internal
+@part
 def point_mean(body: Floats, code: Floats) -> float:
     header, _, centres, weights = layout_of(body)
     count, stride = int(item(body, header + COUNT)), int(item(body, header + STRIDE))
@@ -64,7 +65,7 @@ def point_mean(body: Floats, code: Floats) -> float:
     return total(weighted) + trend + item(body, weights + int(item(body, header + FEATURES)) - 1)
 
 
-@internal
+@part
 def point_std(body: Floats, whitening: Floats, spread: Floats, code: Floats, noise: bool) -> float:
     """See `products.deviations`."""
     header, _, centres, _ = layout_of(body)
@@ -87,7 +88,7 @@ def point_std(body: Floats, whitening: Floats, spread: Floats, code: Floats, noi
     return math.sqrt((variance if variance > 0 else 0.0) + (spread[NOISE] if noise else 0.0)) * spread[UNIT]
 
 
-@internal
+@part
 def _weighted_gradient(body: Floats, weights: Floats, at: int, code: Floats, out: Floats) -> None:
     """The gradient of Σ weight × feature, for the weights from `at` on."""
     header, record, centres, _ = layout_of(body)
@@ -117,7 +118,7 @@ def _weighted_gradient(body: Floats, weights: Floats, at: int, code: Floats, out
         feature, record = feature + terms, record + RECORD
 
 
-@internal
+@part
 def point_gradient(body: Floats, code: Floats, out: Floats) -> None:
     _weighted_gradient(body, body, layout_of(body)[3], code, out)
 

@@ -16,9 +16,9 @@ import math
 import numpy as np
 
 from .._arrays import Floats
-from .jit import inlined, internal
 from .lanes import Lanes, Value, elementwise, item, load, repeat, store
 from .maths import ROUNDER, absolute, fma, if_equal, minimum, polynomial
+from .parts import inlined_part, part
 
 RBF, MATERN52, MATERN32, POLYNOMIAL = range(4)
 KIND, INPUTS, DEGREE, CAPS = range(4)
@@ -73,7 +73,7 @@ def halved_from(start: Value, times: Value) -> Value:
     return (start * _halved(times)).where(times.compare("<", _MOST_HALVINGS), 0.0)
 
 
-@inlined
+@inlined_part
 def kernel(
     spec: Floats, many: Floats, many_at: int, many_step: int, one: Floats, one_at: int, one_step: int, lowered: int
 ) -> Lanes:
@@ -108,7 +108,7 @@ def kernel(
     return halved_from(product, distance * LOG2_E)
 
 
-@inlined
+@inlined_part
 def decay(kind: float, t: Lanes) -> Lanes:
     """−(∂ log k / ∂t) / t, for a kernel other than the polynomial. t ≥ 0."""
     if kind == RBF:
@@ -118,7 +118,7 @@ def decay(kind: float, t: Lanes) -> Lanes:
     return (t + 1.0) / fma(t + 3.0, t, 3.0)
 
 
-@internal
+@part
 def kernel_rows(
     spec: Floats, many: Floats, first: int, step: int, centres: Floats, at: int, count: int, out: Floats, out_step: int
 ) -> Lanes:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .jit import internal
 from .kernels import CAPS, INPUTS, KIND, decay, kernel_rows
 from .lanes import WIDTH, item, load, repeat, store, total
 from .lapack import (
@@ -33,6 +32,7 @@ from .lapack import (
     dtrtri,
 )
 from .maths import absolute, fma, if_equal, if_less, minimum
+from .parts import part
 
 SIGNAL, NOISE, RUN, GROUPS = range(4)
 # Rows of `Problem.rows`.
@@ -77,7 +77,7 @@ class Workspace(NamedTuple):
     column: Floats  # (n, WIDTH).
 
 
-@internal
+@part
 def value(problem: Problem, work: Workspace, theta: Floats) -> float:
     """−log likelihood less a constant, or infinity if K cannot be factorised."""
     n, stride, q = problem.count, problem.rows.shape[1], len(problem.features)
@@ -131,7 +131,7 @@ def value(problem: Problem, work: Workspace, theta: Floats) -> float:
     return twice / 2 if twice == twice else math.inf
 
 
-@internal
+@part
 def slopes(problem: Problem, work: Workspace, theta: Floats, gradient: Floats, curvature: Floats) -> None:
     """After `value` at the same θ: its gradient, and the average-information matrix, which is near its Hessian."""
     n, stride, q, size = problem.count, problem.rows.shape[1], len(problem.features), len(theta)
@@ -176,7 +176,7 @@ def slopes(problem: Problem, work: Workspace, theta: Floats, gradient: Floats, c
     curvature[NOISE, NOISE] += problem.scatter / noise / 2
 
 
-@internal
+@part
 def _contract(problem: Problem, work: Workspace, signal: float, run: float) -> None:
     """∂K/∂θ α and the trace of P ∂K/∂θ, for σf², σr² and the length scales, with no n × n × d array."""
     n, stride, spec, centres = problem.count, problem.rows.shape[1], work.spec, work.centres

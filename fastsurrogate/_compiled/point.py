@@ -9,11 +9,12 @@ from .._arrays import Floats
 from . import expansion_point, trees
 from .coding import code_of
 from .expansion_point import MOST_INPUTS
-from .jit import brief, inlined
+from .jit import brief
+from .parts import inlined_part
 from .scratch import on_stack
 
 
-@inlined
+@inlined_part
 def _code(layout: Floats, x: Floats, code: Floats) -> None:
     if len(x) != layout[0]:
         raise ValueError("x has the wrong length: it needs one value for each input")
@@ -23,7 +24,7 @@ def _code(layout: Floats, x: Floats, code: Floats) -> None:
             raise ValueError("x has a value that is not finite, or is not a level of its input")
 
 
-@inlined
+@inlined_part
 def _modelled(body: Floats, formula: bool | None, code: Floats) -> float:
     if formula is None:
         return expansion_point.point_mean(body, code)

@@ -7,9 +7,10 @@ import numpy as np
 
 from .._arrays import Floats
 from .expansion import COUNT, FEATURES, evaluate, layout_of
-from .jit import compiled, inlined
+from .jit import compiled
 from .lanes import WIDTH, Lanes, item, load, repeat, store_some
 from .maths import fma, maximum, sqrt
+from .parts import inlined_part
 from .scratch import aligned
 
 # The product keeps ROWS × WIDTH sums in registers. A grid's rows are evaluated PANEL at a time.
@@ -19,7 +20,7 @@ ROWS, PANEL = 6, 96
 PRIOR, GAIN, NOISE, UNIT, DEPTH = range(5)
 
 
-@inlined
+@inlined_part
 def _product(
     left: Floats, at: int, row_step: int, depth_step: int, right: Floats, right_at: int, depth: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]:

@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from .._arrays import Floats
-from .jit import compiled, internal
+from .jit import compiled
 from .lapack import UPPER, dposv
 from .likelihood import Problem, Workspace, slopes, value
+from .parts import part
 
 # Rows of `belief`: bounds, the prior's centre, and then its precision matrix. Equal bounds fix a hyperparameter.
 LOWER, UPPER_BOUND, PRIOR_CENTRE, PRIOR_PRECISION = range(4)
@@ -77,7 +78,7 @@ def descend(
     return best
 
 
-@internal
+@part
 def _posterior(problem: Problem, work: Workspace, belief: Floats, theta: Floats, away: Floats) -> float:
     """Also fills `away` with the distances in which the prior is Gaussian."""
     result = value(problem, work, theta)
@@ -89,7 +90,7 @@ def _posterior(problem: Problem, work: Workspace, belief: Floats, theta: Floats,
     return result
 
 
-@internal
+@part
 def _correct(curvature: Floats, history: Floats, row: int, image: Floats) -> None:
     """The BFGS update for the step in `history[row]` and the change of gradient in the row after it."""
     size, modelled, seen = len(image), 0.0, 0.0
@@ -106,7 +107,7 @@ def _correct(curvature: Floats, history: Floats, row: int, image: Floats) -> Non
                 curvature[k, other] += gained - image[k] * image[other] / modelled
 
 
-@internal
+@part
 def _newton_step(curvature: Floats, belief: Floats, theta: Floats, gradient: Floats, step: Floats) -> float:
     """Fill `step`, holding what presses against a bound. Returns the gain that it promises."""
     size = len(theta)
