@@ -2,6 +2,8 @@
 
 import gc
 import io
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -75,7 +77,10 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # Importing pandas and Numba makes a great many objects and no garbage, so collecting it only costs time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
+    # The library runs BLAS on its own threads, so the pools that NumPy and SciPy start on import would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
     status = run()
     gc.freeze()
     sys.exit(status)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -48,8 +49,10 @@ def predict(
     if data is None:
         grid = fs.Grid.over(model, points, bounds_in(bounds, model.inputs_, model.levels_))
         _check_room(out, grid.size * len(model.responses_))
-        pieces = _grid_pieces(grid)
+        total = grid.size
+        pieces: Iterable[Any] = (grid.table(start, start + GRID_PIECE) for start in range(0, total, GRID_PIECE))
     else:
+        total = _lines_in(data)
         pieces = fs.read_pieces(data, sheet, decimal=options.DECIMAL_MARKS[decimal])
     rows = 0
 
@@ -60,26 +63,29 @@ def predict(
                 table = _with_predictions(model, piece, std and uncertain, interval)
             except fs.CellError as error:
                 raise located(error, data or model_file, piece.index) from None
-            rows += len(table)
             yield table
+            rows += len(table)
+            advance(len(table))
 
+    on_screen = out is None and sys.stdout.isatty()  # A bar would tangle with the rows.
+    with fs.progress.task("Predicting", 0 if on_screen else total) as advance:
+        if out is None and as_json:
+            _print_records(predicted())
+        else:
+            fs.write_table(predicted(), out or data_stream())
     if out is not None:
-        fs.write_table(predicted(), out)
         tell(f"Wrote {counted(rows, 'row')} to {out}.")
         if as_json:
             show_json({"rows": rows, "out": str(out)})
-    elif as_json:
-        _print_records(predicted())
-    else:
-        fs.write_table(predicted(), data_stream())
 
 
-def _grid_pieces(grid: fs.Grid) -> Iterator[Any]:
-    starts = range(0, grid.size, GRID_PIECE)
-    with fs.progress.task("Predicting", len(starts)) as advance:
-        for start in starts:
-            yield grid.table(start, start + GRID_PIECE)
-            advance()
+def _lines_in(path: Path) -> int:
+    """Roughly, from the file's start; only the time left depends on it."""
+    if not path.is_file():
+        return 0
+    with path.open("rb") as file:
+        start = file.read(1 << 20)
+    return start.count(b"\n") * path.stat().st_size // max(len(start), 1)
 
 
 def _check_room(out: Path | None, predictions: int) -> None:

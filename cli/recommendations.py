@@ -23,9 +23,10 @@ def show_front(front: fs.Front, model: fs.Model, validation: fs.Validation | Non
     labels = [("pick", list(picks.index.get_level_values("pick")))]
     if by is not None:
         labels.insert(0, (by, figures(picks[by], ".10g")))
-    columns = []
+    runs, columns = model.training_.table(), []
     for name in _quantities(front, model):
-        cells = figures(picks[name], telling_digits(front.table[name]))
+        span = (runs if name in runs else front.table)[name]
+        cells = figures(picks[name], ".10g" if name in model.levels_ else telling_digits(span))
         if name in deviations:
             cells = [f"{cell} ± {std}" for cell, std in zip(cells, figures(deviations[name], "#.2g"), strict=True)]
         if name != by:

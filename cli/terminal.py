@@ -75,7 +75,7 @@ def figures(values: Iterable[Any], spec: str = ".4g") -> list[str]:
 def telling_digits(column: pd.Series, digits: int = 4) -> str:
     """A format with more than `digits` digits where the values share their first ones, as under a large offset."""
     if column.dtype.kind != "f" or not (spread := column.max() - column.min()) > 0:
-        return ".10g"
+        return ".7g"
     shared = int(math.log10(column.abs().max() / spread))
     return f"#.{min(digits + max(shared, 0), 15)}g"
 

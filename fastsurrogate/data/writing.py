@@ -60,6 +60,7 @@ def write_table(
     if not isinstance(path, str | os.PathLike):
         for block in _blocks(pieces, index, b","):
             path.write(block.decode())
+        path.flush()
         return
     suffix = Path(path).suffix.lower()
     if suffix in WORKBOOKS:
@@ -119,4 +120,6 @@ def _number_rows(numbers: np.ndarray, separator: bytes) -> list[bytes]:
     text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
     if np.isnan(numbers).any():
         text = text.replace(b"null", b"")
-    return text.replace(b",", separator).split(b"]" + separator + b"[")
+    if separator != b",":
+        text = text.replace(b",", separator)
+    return text.split(b"]" + separator + b"[")
