@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _SHOWN = {
     "r2": ("R²", ".3f"),
+    "r2_log": ("R² in logs", ".3f"),
     "rmse": ("RMSE", "#.4g"),
     "mae": ("MAE", "#.4g"),
     "rmse_pct": ("RMSE, % of range", ".1f"),
@@ -35,7 +36,9 @@ def validated(model: fs.Model, folds: int | None, wanted: bool) -> fs.Validation
 
 def metric_columns(metrics: pd.DataFrame) -> list[tuple[str, list[str]]]:
     return [
-        (title, figures(metrics[name], spec)) for name, (title, spec) in _SHOWN.items() if metrics[name].notna().any()
+        (title, figures(metrics[name], spec))
+        for name, (title, spec) in _SHOWN.items()
+        if name in metrics and metrics[name].notna().any()
     ]
 
 

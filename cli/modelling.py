@@ -13,6 +13,8 @@ from .arguments import check_outputs, names_in, one_name
 from .experiments import Experiments, new_model
 from .terminal import data_stream, say, show_json, show_table, tell
 
+_LEAST_USEFUL_R2 = 0.05
+
 
 def fit(
     data: options.Data,
@@ -90,10 +92,11 @@ def compare(
         return
     for response in modelled:
         own = scores.loc[response].sort_values("rmse")
-        title = f"{response}: accuracy on runs that each model had not seen, best first"
+        logged = "r2_log" in own and own["r2_log"].notna().any()
+        title = f"{response}{', fitted in logs' if logged else ''}: best first ({scores.attrs['method']})"
         show_table(title, [("model", list(own.index)), *metric_columns(own)])
-        if not own["r2"].max() > 0:
-            say(f"Every model predicts {response} no better than the mean.", "")
+        if own["r2_log" if logged else "r2"].max() < _LEAST_USEFUL_R2:
+            say(f"Every model predicts {response} no better than the mean of the runs does.", "")
 
 
 def export(

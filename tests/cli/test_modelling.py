@@ -117,6 +117,11 @@ def test_augmenting_leaks_only_on_request(command):
     assert "flatters" in leaky.err
 
 
+def test_compare_names_logs_and_useless_models(command):
+    out = command("compare turning.csv --inputs texture,speed --responses Rz --models surface --log Rz").out
+    assert all(part in out for part in ("Rz, fitted in logs", "R² in logs", "no better than the mean"))
+
+
 def test_compare_prints_the_best_model_first(command):
     out = command("compare edm.csv --inputs material,current,pulse --responses Ra --models surface,gp --out s.csv").out
     ranked = fs.read_table("s.csv").sort_values("rmse")["model"]
