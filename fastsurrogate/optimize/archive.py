@@ -12,7 +12,10 @@ from .pareto import exact_front, nondominated
 from .sieve import Sieve
 
 MAX_FRONT_ROWS = 2_500_000
-_FEWEST_TO_MERGE, _SMALL, _MOST_UNFILTERED = 2048, 4096, 2**17
+# How many new points are gathered before a merge.
+_FEWEST_TO_MERGE, _MOST_TO_MERGE = 2048, 2**19
+# Between these counts, the points that a sieve leaves are kept without the exact filter.
+_FEWEST_UNFILTERED, _MOST_UNFILTERED = 4096, 2**17
 
 
 class Points(NamedTuple):
@@ -48,9 +51,9 @@ class Archive:
             self._waiting.append(points)
             self._count += len(points.keys)
         # Waiting for as many new points as there are old keeps the total work within a few times the last merge.
-        due = max(len(self._kept.keys), _FEWEST_TO_MERGE) if len(self._kept.keys) else 1
+        due = min(max(len(self._kept.keys), _FEWEST_TO_MERGE), _MOST_TO_MERGE) if len(self._kept.keys) else 1
         # While one thread merges the others go on, unless they are so far ahead that memory would grow.
-        if self._count >= due and self._merging.acquire(blocking=self._count > 2 * due + _MOST_UNFILTERED):
+        if self._count >= due and self._merging.acquire(blocking=self._count > due + 2 * _MOST_UNFILTERED):
             try:
                 if self._count >= due:
                     self._merge()
@@ -75,7 +78,7 @@ class Archive:
         # Only a front gives good strong points, on which the sieve depends with more than three objectives.
         if self.objectives > 3:
             self._filter(points.take(nondominated(values, points.keys)), final)
-        elif final or not _SMALL < len(points.keys) <= min(max(_MOST_UNFILTERED, 2 * self._exact), self.room):
+        elif final or not _FEWEST_UNFILTERED < len(points.keys) <= min(max(_MOST_UNFILTERED, 2 * self._exact), self.room):
             self._filter(points.take(exact_front(values, points.keys)), final)
 
     def _filter(self, exact: Points, final: bool) -> None:

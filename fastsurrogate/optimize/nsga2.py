@@ -26,6 +26,7 @@ from .pymoo_adapter import PymooProblem
 from .responses import as_models
 
 MAX_POPULATION, MAX_GENERATIONS = 5000, 1_000_000
+_MOST_RUNS_TO_START = 200
 
 
 def nsga2(
@@ -123,7 +124,7 @@ class _Search(PymooProblem):
             first[:, column] = random.choice(values, population)
         runs = problem.factors.points(run_planes(self.models, problem)[0][: problem.inputs])[:, problem.free]
         runs = np.unique(np.where(np.isnan(runs), (self.xl + self.xu) / 2, runs).clip(self.xl, self.xu), axis=0)
-        return _Snap()._do(self, np.vstack([first, random.permutation(runs)[: 2 * population]]))
+        return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
 
     def _record(self, planes: Floats, objectives: Floats, inside: Bools, feasible: Bools) -> None:
         found = np.flatnonzero(feasible)
