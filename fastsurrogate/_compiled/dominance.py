@@ -3,9 +3,10 @@
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .jit import compiled, inlined
+from .jit import compiled
 from .lanes import WIDTH, item, load
 from .masks import EVERY_LANE, at_most, floor, highest_bit, lowest_bit
+from .parts import inlined_part
 
 
 @compiled
@@ -18,7 +19,7 @@ def dense_ranks(values: Floats, order: Ints, ranks: Ints) -> None:
         ranks[point] = rank
 
 
-@inlined
+@inlined_part
 def _highest_up_to(bits: Ints, slot: int) -> int:
     """The highest member of a set that is at most `slot`; there must be one.
 
@@ -34,14 +35,14 @@ def _highest_up_to(bits: Ints, slot: int) -> int:
     return slot
 
 
-@inlined
+@inlined_part
 def _insert(bits: Ints, slot: int) -> None:
     for level in range(len(bits)):
         bits[level, slot >> 6] |= 1 << (slot & 63)
         slot >>= 6
 
 
-@inlined
+@inlined_part
 def _remove(bits: Ints, slot: int) -> None:
     for level in range(len(bits)):
         bits[level, slot >> 6] &= ~(1 << (slot & 63))
@@ -82,7 +83,7 @@ def sweep_staircase(
         front[point] = True
 
 
-@inlined
+@inlined_part
 def _partition(values: Floats, order: Ints, start: int, stop: int, pivot: float, equal_too: bool) -> int:
     """Move the values below `pivot` to the front, without a branch, and return where they end."""
     for position in range(start, stop):
@@ -113,7 +114,7 @@ def halve_groups(objective: Floats, order: Ints, span: int, values: Floats) -> N
                 stop = cut
 
 
-@inlined
+@inlined_part
 def _beats(tree: Floats, keys: Ints, rival: int, point: int) -> bool:
     at_most_all, below_any = True, keys[rival] < keys[point]
     for objective in range(tree.shape[1]):
@@ -153,7 +154,7 @@ def search_tree(tree: Floats, children: Ints, keys: Ints, start: int, stop: int,
         front[point] = not beaten
 
 
-@inlined
+@inlined_part
 def _precedes(values: Floats, keys: Ints, point: int, rival: int) -> bool:
     for objective in range(len(values)):
         if values[objective, point] != values[objective, rival]:

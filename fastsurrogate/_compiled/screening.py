@@ -10,10 +10,11 @@ import sys
 from typing import Any
 
 from .._arrays import Floats, Ints
-from .jit import compiled, inlined
+from .jit import compiled
 from .lanes import WIDTH, item, load, load_some, repeat, store, store_some
 from .masks import EVERY_LANE, at_most, bit_count, floor, look_up, lowest_bit
 from .maths import fma, maximum, minimum
+from .parts import inlined_part
 
 # An empty cell must not drop an infinite value.
 _LARGEST = sys.float_info.max
@@ -42,12 +43,12 @@ def pair_distances(rows: Floats, columns: Floats, largest: float, out: Floats, f
     return inside
 
 
-@inlined
+@inlined_part
 def _first_lanes(count: int) -> int:
     return EVERY_LANE if count >= WIDTH else (1 << count) - 1
 
 
-@inlined
+@inlined_part
 def _cell(values: Any, cuts: Floats, axis: int, side: int) -> Any:
     """Never falls as the value rises, which is all that the table relies on. NaN gives 0."""
     scaled = (values - item(cuts, axis)) * item(cuts, cuts.shape[1] + axis)
@@ -82,7 +83,7 @@ def fill_table(known: Floats, cuts: Floats, side: int, table: Floats) -> None:
         step *= side
 
 
-@inlined
+@inlined_part
 def _dominated_by(strong: Floats, point: int, chunk: Floats) -> int:
     lanes = EVERY_LANE
     for objective in range(strong.shape[1]):
