@@ -16,7 +16,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .elementary import cos, exp, log, power, sin, tanh
-from .jit import compiled, internal
+from .jit import compiled
 from .lanes import WIDTH, Lanes, item, load, load_some, repeat, store, store_some
 from .maths import absolute, fma, if_equal, if_less, sqrt
 from .parts import inlined_part, part
@@ -198,7 +198,7 @@ def _forward_point(body: Floats, first: int, size: int, code: Floats, values: Fl
     return value
 
 
-@internal
+@part
 def point_mean(body: Floats, code: Floats) -> float:
     values, mean, at = on_stack(MAX_NODES), item(body, 0), 1
     while at < len(body):
@@ -208,7 +208,7 @@ def point_mean(body: Floats, code: Floats) -> float:
     return mean
 
 
-@internal
+@part
 def point_gradient(body: Floats, code: Floats, out: Floats) -> None:
     values, slopes, first = on_stack(MAX_NODES), on_stack(MAX_NODES), 3
     for position in range(len(out)):

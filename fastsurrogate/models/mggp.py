@@ -14,7 +14,8 @@ from .._compiled.threads import get_threads, parallel_map
 from .._memory import check_fits
 from .._settings import as_names, check_integer, check_number, listed
 from ..data.training import Training
-from .mggp_front import MOST_ROWS, EvolvedSum, Finisher, training_rmse
+from ..metrics import r_squared
+from .mggp_front import MOST_ROWS, EvolvedSum, Finisher, on_training_rows, root_mean_square
 from .mggp_sample import MOST_SEARCHED_ROWS, Sample
 from .mggp_search import Clock, Found, Search
 from .model import Transform
@@ -94,10 +95,9 @@ class MGGP(FormulaModel[EvolvedSum]):
         """Each response's front of error on the training rows against complexity, the simplest formula first."""
         training, rows = self.training_, []
         for response, (evolved, measured) in enumerate(zip(self.fitted_, training.measured, strict=True)):
-            deviation = float(np.std(measured - measured[0]))
             for position, (complexity, function) in enumerate(evolved.rows):
-                rmse = training_rmse(function, training, measured, self.logged_[response])
-                r2 = 1 - (rmse / deviation) ** 2 if deviation else np.nan
+                predicted = on_training_rows(function, training, self.logged_[response])
+                rmse, r2 = root_mean_square(predicted - measured), r_squared(measured[None], predicted[None])[0]
                 formula = self._expression(response, function)
                 rows.append((training.responses[response], complexity, rmse, r2, formula, position == evolved.chosen))
         return pd.DataFrame(rows, columns=["response", "complexity", "rmse", "r2", "formula", "selected"])

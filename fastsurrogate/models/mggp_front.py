@@ -43,15 +43,12 @@ class EvolvedSum(TreeSum):
 
     @classmethod
     def restore(cls, state: dict[str, Any], training: Training, target: Floats) -> Self:
-        try:
-            rows = [
-                Row(check_integer("complexity", row["complexity"], 0, 10**9), TreeSum.restore(row, training, target))
-                for row in state["rows"]
-            ]
-            chosen = check_integer("chosen", state["chosen"], 0, len(rows) - 1)
-            return cls(rows, chosen, check_integer("evaluations", state["evaluations"], 0))
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"the trade-off is incomplete or malformed ({error!r})") from None
+        rows = [
+            Row(check_integer("complexity", row["complexity"], 0, 10**9), TreeSum.restore(row, training, target))
+            for row in state["rows"]
+        ]
+        chosen = check_integer("chosen", state["chosen"], 0, len(rows) - 1)
+        return cls(rows, chosen, check_integer("evaluations", state["evaluations"], 0))
 
 
 class Finisher:
@@ -79,7 +76,7 @@ class Finisher:
         return self._in_few_digits(fit, trees), estimate
 
     def rmse(self, function: TreeSum) -> float:
-        return training_rmse(function, self.training, self.measured, self.logged)
+        return root_mean_square(on_training_rows(function, self.training, self.logged) - self.measured)
 
     def trade_off(self, candidates: Iterable[Found], evaluations: int) -> EvolvedSum:
         """The candidates that no other beats in both complexity and error, after the constant."""
@@ -102,11 +99,14 @@ class Finisher:
         return TreeSum(_round_within(intercept, slack), [term for term in zip(weights, trees, strict=True) if term[0]])
 
 
-def training_rmse(function: TreeSum, training: Training, measured: Floats, logged: bool) -> float:
-    """In the user's units."""
+def on_training_rows(function: TreeSum, training: Training, logged: bool) -> Floats:
+    """The predictions in the user's units."""
     predicted = np.empty(training.rows)
     function.mean(training.codes, predicted)
-    errors = (np.exp(predicted) if logged else predicted) - measured
+    return np.exp(predicted) if logged else predicted
+
+
+def root_mean_square(errors: Floats) -> float:
     size = float(np.abs(errors).max())
     return size and size * math.sqrt(np.mean((errors / size) ** 2))
 

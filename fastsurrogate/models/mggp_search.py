@@ -2,9 +2,9 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,16 +39,16 @@ class Clock:
     """Shares one timeout between all the runs of a fit, however many of them get a thread at a time."""
 
     def __init__(self, seconds: float | None, runs: int) -> None:
-        self.end = math.inf if seconds is None else time.perf_counter() + seconds
+        self.end = math.inf if seconds is None else perf_counter() + seconds
         self._waiting, self._active, self._lock = runs, 0, threading.Lock()
 
     @contextmanager
     def turn(self) -> Iterator[Callable[[], bool]]:
         """Yield a function that says whether this run's share of the time is over."""
-        start = time.perf_counter()
+        start = perf_counter()
 
         def is_over() -> bool:
-            return time.perf_counter() > start + (self.end - start) / (1 + math.ceil(self._waiting / self._active))
+            return perf_counter() > start + (self.end - start) / (1 + math.ceil(self._waiting / self._active))
 
         with self._lock:
             self._waiting, self._active = self._waiting - 1, self._active + 1
@@ -83,6 +83,12 @@ class Search:
                 (sample.highest - mean) / deviation,
             )
 
+    def start(self, seed: np.uint64) -> tuple[np.ndarray, Pool, Crowd]:
+        """The state of a new run."""
+        controls = self.controls.copy()
+        controls["seed"] = seed
+        return controls, *allocate(controls[0], self.codes, self.table, self.sample.inputs[self.sample.varying])
+
     def run(
         self,
         seed: np.uint64,
@@ -93,10 +99,8 @@ class Search:
         """One run's front, and the number of candidates that it scored."""
         if not self.has_signal:
             return [], 0
-        controls = self.controls.copy()
+        controls, pool, crowd = self.start(seed)
         control = controls[0]
-        control["seed"] = seed
-        pool, crowd = allocate(control, self.codes, self.table, self.sample.inputs[self.sample.varying])
         population, brood = int(control["population"]), int(control["population"] - control["elites"])
         left = math.inf if generations is None else population + (generations - 1) * brood
         step, checked = max(_ROWS_PER_CALL // (self.codes.shape[1] + _OVERHEAD_ROWS), 1), math.inf

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -60,11 +61,8 @@ class TreeSum(Fitted):
 
     @classmethod
     def restore(cls, state: dict[str, Any], training: Training, target: Floats) -> Self:
-        try:
-            terms = [(_finite(one["weight"]), _read_tree(one["nodes"], training.factors)) for one in state["terms"]]
-            return cls(_finite(state["intercept"]), terms)
-        except (KeyError, TypeError, OverflowError) as error:
-            raise ValueError(f"a formula is incomplete or malformed ({error!r})") from None
+        terms = [(_finite(one["weight"]), _read_tree(one["nodes"], training.factors)) for one in state["terms"]]
+        return cls(_finite(state["intercept"]), terms)
 
 
 def _finite(number: Any) -> float:
@@ -87,6 +85,9 @@ def _read_tree(saved: list[Any], factors: Factors) -> Tree:
 
 Sum = TypeVar("Sum", bound=TreeSum)
 
+# Kept apart from the functions, because unpickling makes SymPy rearrange an expression.
+_expressions: WeakKeyDictionary[TreeSum, "sympy.Expr"] = WeakKeyDictionary()
+
 
 class FormulaModel(Model[Sum]):
     """A model that can be written down."""
@@ -102,7 +103,9 @@ class FormulaModel(Model[Sum]):
     def _expression(self, response: int, function: TreeSum) -> "sympy.Expr":
         from .formula import expression
 
-        return expression(function, self.training_.factors, self.logged_[response])
+        if function not in _expressions:
+            _expressions[function] = expression(function, self.training_.factors, self.logged_[response])
+        return _expressions[function]
 
     def _describe(self, response: int) -> list[str]:
         from .formula import readable
