@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from ..metrics import Validation
 from ..models.model import Model
 from ..optimize.front import Front
@@ -14,12 +16,17 @@ from .words import in_a_sentence, rounded
 # What one page can show, and draw in a few seconds.
 MOST_RESPONSES, MOST_INPUTS = 8, 10
 _MOST_EFFECT_PANELS = 40
+_CORRELATED = (
+    "Some inputs changed together in the runs. The two figures above change them one at a time, which goes far from "
+    "any run, so read them with care."
+)
 _SCORES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "mape": "MAPE (%)", "rmse_pct": "RMSE (% of range)"}
 
 
 def sections(models: list[Model], front: Front | None, validations: list[Validation]) -> list[Callable[[], list[Html]]]:
     """Each call draws one part of the page."""
-    names = [name for model in models for name in model.responses_]
+    spans = {name: np.ptp(y) for one in models for name, y in zip(one.responses_, one.training_.measured, strict=True)}
+    names = [name for name in spans if spans[name] > 0] or list(spans)
     wanted = [] if front is None else front.goals.objectives + [limit.name for limit in front.goals.limits]
     shown = sorted(names, key=lambda name: name not in wanted)[:MOST_RESPONSES]
     parts = [
@@ -33,15 +40,9 @@ def sections(models: list[Model], front: Front | None, validations: list[Validat
 def _validation(validations: list[Validation], shown: list[str]) -> list[Html]:
     rows, parts = [], []
     for validation in validations:
-        for note, scores in (("", validation.metrics), (", in logs", validation.log_metrics)):
+        for note, scores in (("", validation.metrics), (", in logs", validation.log_metrics.assign(mape=np.nan))):
             for name, row in scores.iterrows():
-                meaningful = [key != "mape" or not note for key in _SCORES]
-                rows.append(
-                    [
-                        f"{name}{note}",
-                        *(rounded(row[k], 3) if ok else "–" for k, ok in zip(_SCORES, meaningful, strict=True)),
-                    ]
-                )
+                rows.append([f"{name}{note}", *(rounded(row[key], 3) for key in _SCORES)])
         if names := [name for name in validation.metrics.index if name in shown]:
             caption = "Each run, as predicted by a model fitted without it. The nearer the dashed line, the better."
             parts.append(
@@ -62,27 +63,34 @@ def _effects(models: list[Model], shown: list[str]) -> list[Html]:
     for model in models:
         if not (names := [name for name in model.responses_ if name in shown]):
             continue
-        strongest = effects.by_influence([model])[: min(MOST_INPUTS, _MOST_EFFECT_PANELS // len(shown))]
-        inputs = [name for name in model.inputs_ if name in strongest]
-        caption = "What changing one input does, averaged over the runs' other settings. Flat means little effect."
-        if len(inputs) < len(model.inputs_):
-            caption += f" These are the {len(inputs)} of {len(model.inputs_)} inputs with the largest effects."
-        parts.append(picture(effects.main_effects(model, names, inputs), "Main effects", caption))
+        parts += _main_effects(model, names, min(MOST_INPUTS, _MOST_EFFECT_PANELS // len(shown)))
         if len(model.inputs_) > 1:
             with warnings.catch_warnings(record=True) as caught:
-                warnings.filterwarnings("always", "the inputs")
+                warnings.filterwarnings("always", "the inputs .* correlated")
                 figure = effects.relevance(model, "sobol", names)
-            notes = "".join(f" Beware: {one.message}." for one in caught if str(one.message).startswith("the inputs"))
             caption = "How much of each response's variation an input has a part in, alone or together with others."
-            parts.append(picture(figure, "Relevance of the inputs", caption + notes))
+            parts.append(picture(figure, "Relevance of the inputs", caption))
+            if any("correlated" in str(one.message) for one in caught):
+                parts.append(tag("p", _CORRELATED, kind="warning"))
     return parts
 
 
+def _main_effects(model: Model, names: list[str], most_inputs: int) -> list[Html]:
+    strongest = effects.by_influence([model])[:most_inputs]
+    inputs = [name for name in model.inputs_ if name in strongest]
+    caption = "What changing one input does, averaged over the runs' other settings. Flat means little effect."
+    if len(inputs) < len(model.inputs_):
+        caption += f" These are the {len(inputs)} of {len(model.inputs_)} inputs with the largest effects."
+    return [picture(effects.main_effects(model, names, inputs), "Main effects", caption)]
+
+
 def _maps(models: list[Model], front: Front | None, shown: list[str]) -> list[Html]:
-    if len(maps.varied_inputs(models, () if front is None else front.goals.define)) < 2:
+    try:
+        figure = maps.contours(models if front is None else front, responses=shown)
+    except maps.NoMapError:
         return []
-    caption = "The predictions over the two numeric inputs with the largest effects."
-    return [picture(maps.contours(models if front is None else front, responses=shown), "Contour maps", caption)]
+    caption = "The predictions over the two numeric inputs with the largest effects. A run may differ in other inputs."
+    return [picture(figure, "Contour maps", caption)]
 
 
 def _front(front: Front) -> list[Html]:

@@ -15,6 +15,7 @@ from .._arrays import Floats
 from .._settings import listed
 from ..data.bounds import allowed_values, as_axis, factors_of
 from ..models.model import Model
+from ..optimize.collinear import keep_on_plane
 from ..optimize.front import Front
 from ..optimize.goals import GoalKeywords
 from ..optimize.measured import run_planes
@@ -27,6 +28,10 @@ from .words import Words
 _SIDE = 81
 _MOST_DEFAULT_LEVELS = 4
 _VEIL = (1.0, 1.0, 1.0, 0.6)
+
+
+class NoMapError(ValueError):
+    """The model has too few numeric inputs for a map."""
 
 
 def contours(
@@ -59,7 +64,7 @@ def contours(
 
     runs = run_planes(models, problem)[0]
     setting = _setting(problem, runs, front, held)
-    rows = problem.rows_of([x, y])
+    rows, categorical = problem.rows_of([x, y]), np.flatnonzero(factors.categorical)
     sides = [np.linspace(*_ends(problem, row, front), _SIDE) for row in rows]
     maps = [_planes(problem, setting, rows, sides, by, code) for code in range(len(levels))]
     legend: dict[str, Artist] = {}
@@ -69,9 +74,14 @@ def contours(
         for code, (axes, planes) in enumerate(zip(own, maps, strict=True)):
             filled = axes.contourf(*sides, planes[row].reshape(_SIDE, _SIDE), cmap=style.COLOUR_MAP, **bands)
             legend |= _overlay(axes, problem, sides, planes)
-            shown = runs[rows] if by is None else runs[rows][:, runs[factors.position(by)] == code]
-            shown = np.unique(shown, axis=1)
-            look = {"markeredgecolor": style.INK, "markeredgewidth": 0.7, "clip_on": False, "zorder": 4}
+            shown = runs[rows][:, (runs[categorical] == planes[categorical, :1]).all(axis=0)]
+            look = {
+                "markeredgecolor": style.INK,
+                "markeredgewidth": 0.7,
+                "clip_on": False,
+                "in_layout": False,
+                "zorder": 4,
+            }
             legend["runs"] = style.dots(axes, shown[0], shown[1], "white", **look)
             axes.set(xlabel=style.label(x), ylabel=style.label(y), xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
             axes.set_title(style.label(name if by is None else f"{name}, {by} = {levels[code]}"), fontsize=10)
@@ -85,32 +95,23 @@ def contours(
     return style.finished(figure, legend, fixed and f"At {fixed}")
 
 
-def varied_inputs(models: list[Model], defined: Any = ()) -> list[str]:
-    """The numeric inputs that a map can have on its axes, those with the most effect first."""
-    varied = {
-        name
-        for factors in factors_of(models)
-        for name, span in zip(factors.names, factors.upper - factors.lower, strict=True)
-        if span > 0 and name not in factors.levels and name not in defined
-    }
-    return [name for name in by_influence(models) if name in varied]
-
-
 def _problem(models: list[Model], front: Front | None, limits: Any) -> Problem:
-    # The objectives only make sure that every response is predicted.
+    # Goals need an objective, and any will do.
     goals = GoalKeywords(minimize=models[0].responses_[0], limits=limits)
     if front is not None:
         own = [str(limit) for limit in front.goals.limits] if limits is None else limits
         goals.update({"limits": own, "define": front.goals.define, "confidence": front.goals.confidence})
     problem = Problem(models, allowed_values(factors_of(models), None), goals)
+    keep_on_plane(problem)
     problem.needed |= problem.responses.keys()
     return problem
 
 
 def _map_inputs(problem: Problem, models: list[Model], x: Any, y: Any, held: Mapping[str, Any]) -> tuple[str, str]:
-    varied = varied_inputs(models, [*problem.goals.define, *held])
+    free = [problem.names[row] for row in problem.free if problem.spans[row] > 0]
+    varied = [name for name in by_influence(models) if name in free and name not in (*problem.factors.levels, *held)]
     if len(varied) < 2:
-        raise ValueError(f"a map needs two numeric inputs that vary, and there is {listed(varied) or 'none'}")
+        raise NoMapError(f"a map needs two numeric inputs that vary freely, and there is {listed(varied) or 'none'}")
     given = [None if name is None else style.chosen(side, name, varied)[0] for side, name in (("x", x), ("y", y))]
     if given[0] is not None and given[0] == given[1]:
         raise ValueError(f"x and y are both {given[0]!r}")

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 # The page needs nothing but itself, and a browser is told to allow nothing else.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_SHORT_LABEL = 24
 
 
 class Html(str):
@@ -29,7 +30,10 @@ def tag(name: str, *content: Any, kind: str = "") -> Html:
 def table(header: Sequence[Any], rows: Iterable[Sequence[Any]], kind: str = "") -> Html:
     """The first cell of each row names it."""
     head = tag("tr", *(tag("th", cell) for cell in header))
-    body = (tag("tr", tag("th", name), *(tag("td", cell) for cell in cells)) for name, *cells in rows)
+    body = (
+        tag("tr", tag("th", name, kind="" if len(name) > _SHORT_LABEL else "short"), *(tag("td", one) for one in cells))
+        for name, *cells in rows
+    )
     return tag("div", tag("table", tag("thead", head), tag("tbody", *body), kind=kind), kind="table")
 
 

@@ -118,22 +118,15 @@ def _decision(models: list[Model], front: Front | None, validations: list[Valida
     done = [one for one in validations if isinstance(one, Validation)]
     alarms = [one for one in validations if isinstance(one, str)]
     alarms += [one.verdicts[name] for one in done for name in one.uninformative]
-    parts = [tag("p", tag("b", alarm), kind="warning") for alarm in alarms]
     if front is None:
-        return [*parts, tag("h2", "How far to trust the model"), *_trust(done, [])]
-    recommendations = Recommendations(front)
-    parts += [tag("h2", "Recommended settings"), *recommendations.lead()]
-    cautions = [
-        *recommendations.cautions(),
-        "These are predictions: confirm a setting with a run before relying on it.",
-    ]
-    return [
-        *parts,
-        tag("h2", "How far to trust them"),
-        *_trust(done, cautions),
-        tag("h2", "Alternatives"),
-        *recommendations.alternatives(),
-    ]
+        parts = [tag("h2", "How far to trust the model"), *_trust(done, [])]
+    else:
+        advice = Recommendations(front)
+        alarms += advice.alarms()
+        parts = [tag("h2", "Recommended settings"), *advice.lead()]
+        parts += [tag("h2", "How far to trust them"), *_trust(done, advice.cautions())]
+        parts += [tag("h2", "Alternatives"), *advice.alternatives()]
+    return [*(tag("p", tag("b", alarm), kind="warning") for alarm in alarms), *parts]
 
 
 def _trust(validations: list[Validation], cautions: list[str]) -> list[Html]:

@@ -3,6 +3,7 @@
 import io
 import math
 import textwrap
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -62,6 +63,7 @@ def panels(
 def finished(figure: Figure, legend: Mapping[str, Artist] | None = None, title: str | None = None) -> Figure:
     """Add the legend and title, and keep matplotlib from reading a `$` in any name as mathematics."""
     width = figure.get_figwidth()
+    figure.set_figheight(figure.get_figheight() + _room_for_slanted_labels(figure))
     if legend:
         labels = [label(text, 44) for text in legend]
         fitting = max(int(width / (0.7 + 0.07 * min(max(map(len, labels)), 44))), 1)
@@ -74,6 +76,17 @@ def finished(figure: Figure, legend: Mapping[str, Artist] | None = None, title: 
     for text in figure.findobj(Text):
         text.set(parse_math=False, usetex=False)
     return figure
+
+
+def _room_for_slanted_labels(figure: Figure) -> float:
+    """In inches, so that they do not squeeze the panels."""
+    longest: dict[int, int] = defaultdict(int)
+    for axes in figure.axes:
+        if (cell := axes.get_subplotspec()) is not None and axes.name != "3d":
+            texts = [tick.label1 for tick in axes.xaxis.majorTicks if tick.label1.get_rotation()]
+            row = cell.rowspan.start
+            longest[row] = max([longest[row], *(len(line) for text in texts for line in text.get_text().splitlines())])
+    return 0.06 * sum(longest.values())
 
 
 def label(text: Any, width: int = 34, lines: int = 3) -> str:
@@ -102,7 +115,7 @@ def dots(axes: Axes, x: Any, y: Any, colour: Any = BLUE, **options: Any) -> Line
 def mark_levels(axes: Axes, levels: Sequence[Any]) -> None:
     """Put levels at 0, 1, … of the horizontal axis, slanted if they would touch."""
     step = math.ceil(len(levels) / _MOST_LEVEL_LABELS)
-    labels = [label(f"{level:.10g}" if isinstance(level, float) else level, 18) for level in levels[::step]]
+    labels = [label(f"{level:.10g}" if isinstance(level, float) else level, 18, 2) for level in levels[::step]]
     crowded = len(labels) * (max(map(len, labels)) + 1) > 26
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(range(0, len(levels), step), labels, **slant)
@@ -149,6 +162,6 @@ def share_vertical(axes: Sequence[Axes], name: str) -> None:
     for one in axes:
         one.set_ylim(min(ends), max(ends))
         if (cell := one.get_subplotspec()) is not None and cell.is_first_col():
-            one.set_ylabel(label(name))
+            one.set_ylabel(label(name, 26))
         else:
             one.tick_params(axis="y", which="both", labelleft=False)

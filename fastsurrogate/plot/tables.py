@@ -31,9 +31,13 @@ def signal_to_noise(analysis: "Analysis", of: str = "signal_to_noise") -> Figure
         style.mark_levels(axes, levels)
         axes.set_xlabel(style.label(factor, 28))
         axes.margins(y=0.1)
-    style.share_vertical(panels, "Mean reading" if of == "means" else "Mean S/N (dB); higher is better")
+    style.share_vertical(panels, "Mean reading" if of == "means" else "Mean S/N (dB)")
     goal = {"variance": "least variance", "nominal": "nominal is best"}.get(analysis.goal, f"{analysis.goal} is better")
-    return style.finished(figure, {"level with the best S/N": star, "mean of all runs": mean_line}, f"Goal: {goal}")
+    return style.finished(
+        figure,
+        {"level with the best S/N": star, "mean of all runs": mean_line},
+        f"Goal: {goal}. A higher S/N is always better.",
+    )
 
 
 def augmentation(table: pd.DataFrame, augmented: pd.DataFrame, columns: Any = None) -> Figure:
