@@ -14,6 +14,8 @@ from .jit import compiled
 from .lanes import item
 from .parts import inlined_part
 
+_ROWS_IN_CACHE = 128
+
 
 def pack_layout(lower: Floats, upper: Floats, level_values: Sequence[Floats]) -> Floats:
     inputs = len(level_values)
@@ -36,12 +38,18 @@ def code_of(layout: Floats, position: int, value: float) -> float:
 
 @compiled
 def code_points(layout: Floats, points: Floats, codes: Floats) -> int:
-    """Fill `codes` (d, m) from `points` (m, d). Returns how many values have no code; those become NaN."""
+    """Fill `codes` (d, m) from `points` (m, d). Returns how many values have no code; those are not finite."""
     count, inputs = points.shape
     faults = 0
-    for position in range(inputs):
-        for row in range(count):
-            code = code_of(layout, position, item(points, row * inputs + position))
-            codes[position, row] = code
-            faults += code != code
+    for top in range(0, count, _ROWS_IN_CACHE):
+        end = top + _ROWS_IN_CACHE if top + _ROWS_IN_CACHE < count else count
+        for position in range(inputs):
+            row_of_codes, first = codes[position, top:end], top * inputs + position
+            for row in range(len(row_of_codes)):
+                row_of_codes[row] = item(points, first + row * inputs)
+            if item(layout, 1 + 2 * inputs + position) < item(layout, 2 + 2 * inputs + position):
+                for row in range(len(row_of_codes)):
+                    row_of_codes[row] = code_of(layout, position, row_of_codes[row])
+            for row in range(len(row_of_codes)):
+                faults += not abs(row_of_codes[row]) < math.inf
     return faults

@@ -27,7 +27,7 @@ LOG2_E = 1 / math.log(2)
 # t for a difference of one length scale.
 STRETCH = {RBF: math.sqrt(LOG2_E / 2), MATERN52: math.sqrt(5), MATERN32: math.sqrt(3), POLYNOMIAL: 1.0}
 
-# Beyond this many halvings a kernel is 0, so that products of two never reach the slow subnormal numbers.
+# A kernel stops falling after this many halvings, so that products of two never reach the slow subnormal numbers.
 _MOST_HALVINGS = 400.0
 # 2^−r on |r| ≤ ½, by Chebyshev interpolation; highest power first.
 _HALVING_TERMS = (
@@ -63,13 +63,13 @@ def _halved(times: Value) -> Value:
 
 @elementwise
 def halved(times: Value) -> Value:
-    """2^−times within 3 ULP, for times ≥ 0. Base 2 makes the range reduction exact and free of products."""
-    return _halved(times).where(times.compare("<", _MOST_HALVINGS), 0.0)
+    """2^−times within 3 ULP, for times from 0 to 400. Base 2 makes the range reduction exact and free of products."""
+    return _halved(times.where(times.compare("<", _MOST_HALVINGS), _MOST_HALVINGS))
 
 
 @elementwise
 def halved_from(start: Value, times: Value) -> Value:
-    """start × `halved(times)`, and 0 also where `start` has overflowed."""
+    """start × `halved(times)`, but 0 beyond the most halvings, where `start` may have overflowed."""
     return (start * _halved(times)).where(times.compare("<", _MOST_HALVINGS), 0.0)
 
 
@@ -118,6 +118,23 @@ def decay(kind: float, t: Lanes) -> Lanes:
     return (t + 1.0) / fma(t + 3.0, t, 3.0)
 
 
+@inlined_part
+def _four_distances(
+    spec: Floats, inputs: int, many: Floats, first: int, step: int, centres: Floats, at: int, stride: int
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """Σ t² to four neighbouring centres. Sharing each load keeps the arithmetic units full."""
+    a = b = c = d = repeat(0.0)
+    for j in range(inputs):
+        x, here, cap = load(many, first + j * step), at + j * stride, item(spec, CAPS + j)
+        s, t = x - item(centres, here), x - item(centres, here + 1)
+        u, v = x - item(centres, here + 2), x - item(centres, here + 3)
+        if cap < math.inf:
+            s, t = minimum(absolute(s), cap), minimum(absolute(t), cap)
+            u, v = minimum(absolute(u), cap), minimum(absolute(v), cap)
+        a, b, c, d = fma(s, s, a), fma(t, t, b), fma(u, u, c), fma(v, v, d)
+    return a, b, c, d
+
+
 @part
 def kernel_rows(
     spec: Floats, many: Floats, first: int, step: int, centres: Floats, at: int, count: int, out: Floats, out_step: int
@@ -127,9 +144,17 @@ def kernel_rows(
     From `at` on, `centres` has a padded row per input, and then the weights. Unless `out_step` is 0, the kernel
     for centre i goes to out[i × out_step].
     """
-    stride = (count + 31) & -32
-    weights_at, weighted = at + int(item(spec, INPUTS)) * stride, repeat(0.0)
-    for i in range(count):
+    stride, inputs = (count + 31) & -32, int(item(spec, INPUTS))
+    weights_at, weighted = at + inputs * stride, repeat(0.0)
+    blocked = count & -4 if item(spec, KIND) == RBF else 0
+    for top in range(0, blocked, 4):
+        a, b, c, d = _four_distances(spec, inputs, many, first, step, centres, at + top, stride)
+        for r in range(4):
+            value, a, b, c = halved(a), b, c, d
+            weighted = fma(value, item(centres, weights_at + top + r), weighted)
+            if out_step > 0:
+                store(out, (top + r) * out_step, value)
+    for i in range(blocked, count):
         value = kernel(spec, many, first, step, centres, at + i, stride, 0)
         weighted = fma(value, item(centres, weights_at + i), weighted)
         if out_step > 0:

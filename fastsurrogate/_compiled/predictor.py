@@ -7,33 +7,12 @@ from typing import Any
 
 import numpy as np
 from numba import typeof, types
-from numba.core import cgutils, imputils
-from numba.extending import (
-    NativeValue,
-    make_attribute_wrapper,
-    models,
-    overload_method,
-    register_model,
-    typeof_impl,
-    unbox,
-)
 
 from .._arrays import Floats
 from . import point
-from .jit import FINGERPRINT
+from .predictor_type import NO_STD, PredictorType
 
-_NO_STD = "only a Gaussian process gives a deviation"
 _FLAT = types.float64[::1]
-# What compiled code sees of a predictor.
-_MEMBERS = {
-    "lower": _FLAT.copy(readonly=True),
-    "upper": _FLAT.copy(readonly=True),
-    "_layout": _FLAT,
-    "_body": _FLAT,
-    "_whitening": types.float64[:, ::1],
-    "_spread": _FLAT,
-    "_logged": types.boolean,
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -119,107 +98,15 @@ class Predictor:
     @cached_property
     def _std(self) -> Callable[..., float]:
         if not len(self._spread):
-            raise ValueError(_NO_STD)
+            raise ValueError(NO_STD)
         given = (self._layout, self._body, self._whitening, self._spread, self._logged)
         return _bound(point.std, given, _FLAT, types.boolean)
 
     @cached_property
-    def _numba_type_(self) -> "_PredictorType":
-        return _PredictorType(bool(self._formula), len(self._spread) > 0)
+    def _numba_type_(self) -> PredictorType:
+        return PredictorType(bool(self._formula), len(self._spread) > 0)
 
 
 def _bound(routine: Any, given: tuple[Any, ...], *others: Any) -> Callable[..., Any]:
     """The machine code itself, which skips Numba's dispatch and so trusts the types of its arguments."""
     return partial(routine.compile((*map(typeof, given), *others)), *given)
-
-
-class _PredictorType(types.Type):
-    def __init__(self, formula: bool, has_std: bool) -> None:
-        self.formula, self.has_std = formula, has_std
-        # With the fingerprint in the name, a user's cached function is compiled again after an upgrade.
-        super().__init__(f"Predictor_{FINGERPRINT}({formula}, {has_std})")
-
-
-@typeof_impl.register(Predictor)
-def _typeof(predictor: Predictor, context: Any) -> _PredictorType:
-    return predictor._numba_type_
-
-
-@register_model(_PredictorType)
-class _PredictorModel(models.StructModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, [(f"member{name}", member) for name, member in _MEMBERS.items()])
-
-
-for _name in _MEMBERS:
-    make_attribute_wrapper(_PredictorType, f"member{_name}", _name)
-
-
-@unbox(_PredictorType)
-def _unbox(kind: Any, instance: Any, unboxing: Any) -> Any:
-    native = cgutils.create_struct_proxy(kind)(unboxing.context, unboxing.builder)
-    for name, member in _MEMBERS.items():
-        attribute = unboxing.pyapi.object_getattr_string(instance, name)
-        setattr(native, f"member{name}", unboxing.unbox(member, attribute).value)
-        unboxing.pyapi.decref(attribute)
-    return NativeValue(native._getvalue())
-
-
-@imputils.lower_constant(_PredictorType)
-def _constant(context: Any, builder: Any, kind: Any, predictor: Predictor) -> Any:
-    """For a predictor that a jitted function finds among its globals."""
-    native = cgutils.create_struct_proxy(kind)(context, builder)
-    for name, member in _MEMBERS.items():
-        setattr(native, f"member{name}", context.get_constant_generic(builder, member, getattr(predictor, name)))
-    return native._getvalue()
-
-
-def _check_point(x: Any) -> None:
-    if not isinstance(x, types.Array) or x.ndim != 1:
-        raise ValueError(f"x must be one point, as a 1-D array, not {x}")
-
-
-# Numba requires each pair of signatures below to be identical, annotations included.
-_INLINE = {"jit_options": {"forceinline": True}}
-
-
-@overload_method(_PredictorType, "mean", **_INLINE)
-def _mean(p: Any, x: Any) -> Any:
-    _check_point(x)
-    formula = p.formula or None
-
-    def mean(p: Any, x: Any) -> Any:
-        return point.mean(p._layout, p._body, formula, p._logged, x)
-
-    return mean
-
-
-@overload_method(_PredictorType, "gradient", **_INLINE)
-def _gradient(p: Any, x: Any, out: Any = None) -> Any:
-    _check_point(x)
-    formula = p.formula or None
-
-    def into_out(p: Any, x: Any, out: Any = None) -> Any:
-        point.gradient(p._layout, p._body, formula, p._logged, x, out)
-        return out
-
-    def into_new(p: Any, x: Any, out: Any = None) -> Any:
-        return p.gradient(x, np.empty(len(x)))
-
-    if out is None or isinstance(out, types.NoneType | types.Omitted):
-        return into_new
-    if not isinstance(out, types.Array) or out.ndim != 1 or out.dtype != types.float64:
-        raise ValueError(f"out must be a 1-D float64 array, not {out}")
-    return into_out
-
-
-@overload_method(_PredictorType, "std", **_INLINE)
-def _std(p: Any, x: Any, noise: Any = True) -> Any:
-    _check_point(x)
-    if not p.has_std:
-        raise ValueError(_NO_STD)
-
-    def std(p: Any, x: Any, noise: Any = True) -> Any:
-        return point.std(p._layout, p._body, p._whitening, p._spread, p._logged, x, bool(noise))
-
-    return std

@@ -113,10 +113,10 @@ class Factors:
         return codes_between
 
     def _code_points(self, given: np.ndarray, first_row: int) -> Floats:
-        points = np.array(given, dtype=np.float64, order="C")
+        points = np.ascontiguousarray(given, dtype=np.float64)
         codes = np.empty(points.shape[::-1])
         if code_points(self.layout, points, codes):
-            row, position = map(int, np.argwhere(np.isnan(codes.T))[0])
+            row, position = map(int, np.argwhere(~np.isfinite(codes.T))[0])
             name, value = self.names[position], points[row, position]
             problem = f"{value} is not a finite number"
             if name in self.levels:
