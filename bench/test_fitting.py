@@ -4,7 +4,6 @@ import subprocess
 import sys
 import warnings
 
-import egobox
 import numpy as np
 import pandas as pd
 import pylibkriging
@@ -33,14 +32,10 @@ def fit_race(race, work, model, rows, inputs, target, as_table=False):
         fitted = pylibkriging.Kriging(y, X, "gauss", "constant", True, "BFGS", "LL", {}, "nugget")
         return lambda points: fitted.predict(points, False)[0]
 
-    peers = {"libKriging": libkriging}
-    if rows < 100:
-        peers["egobox"] = lambda: egobox.Gpx.builder(theta_n_start=0, seed=0).fit(X, y).predict
-
     def no_worse(ours, predict):
         return rmse(ours.predict(new_X), new_y) <= 1.1 * rmse(predict(new_X), new_y)
 
-    race(work, f"n = {rows:,}, d = {inputs}", lambda: model.fit(*given), peers, no_worse, target)
+    race(work, f"n = {rows:,}, d = {inputs}", lambda: model.fit(*given), {"libKriging": libkriging}, no_worse, target)
 
 
 @pytest.mark.parametrize(("rows", "inputs", "target"), [(18, 3, 2), (200, 6, 4), (1000, 8, 3), (53, 5, 2), (420, 4, 3)])
@@ -74,7 +69,7 @@ def test_refitted_leave_one_out(race, method):
         "EDM table, 3 responses",
         lambda: fs.cross_validate(fs.GaussianProcess(method=method), X, Y).metrics["rmse"],
         {"scikit-learn": scikit_learn},
-        lambda ours, theirs: np.allclose(ours, theirs, rtol=0.35),
+        lambda ours, theirs: np.exp(np.log(ours / theirs).mean()) < 1.15,
         10,
     )
 

@@ -38,22 +38,25 @@ def _place(body: Floats, code: Floats, placed: Floats, out: Floats, keep: bool) 
     for j in range(int(item(body, INPUTS))):
         z, c = standardised(body, record, item(code, j))
         placed[j] = coordinate(body, record, z, c)
-        for term in range(int(item(body, record + TERMS))):
-            if item(body, CAPS + j) < math.inf:
-                value = 1.0 if item(code, j) == term else 0.0
-            else:
-                value = c * c if term else z if item(body, header + UNBOUNDED) else c
-            trend += value * item(body, weights + feature)
+        terms = int(item(body, record + TERMS))
+        if terms > 0 and item(body, CAPS + j) < math.inf:
+            trend += item(body, weights + feature + int(item(code, j)))
+            for level in range(terms if keep else 0):
+                out[feature + level] = item(code, j) == level
+        elif terms > 0:
+            line = z if item(body, header + UNBOUNDED) else c
+            trend += line * item(body, weights + feature) + (
+                c * c * item(body, weights + feature + 1) if terms > 1 else 0.0
+            )
             if keep:
-                out[feature] = value
-            feature += 1
-        record += RECORD
+                out[feature], out[feature + 1] = line, c * c  # A term too many is overwritten by the next.
+        feature, record = feature + terms, record + RECORD
     if keep:
         out[feature] = 1.0
     return trend
 
 
-@part
+@inlined_part
 def point_mean(body: Floats, code: Floats) -> float:
     header, _, centres, weights = layout_of(body)
     count, stride = int(item(body, header + COUNT)), int(item(body, header + STRIDE))

@@ -48,8 +48,7 @@ def as_table(data: Any, argument: str, prefix: str) -> pd.DataFrame:
     array = as_array(data, argument)
     if array.ndim not in (1, 2):
         raise ValueError(f"{argument} must have one or two dimensions, not shape {array.shape}")
-    names = [prefix] if array.ndim == 1 else [f"{prefix}{number}" for number in range(array.shape[1])]
-    return pd.DataFrame(array, columns=names, copy=False)
+    return pd.DataFrame(array, columns=_names_for(array, prefix), copy=False)
 
 
 def as_array(data: Any, argument: str) -> np.ndarray:
@@ -78,10 +77,23 @@ def columns_of(table: pd.DataFrame, names: Sequence[str] | None = None) -> list[
 
 
 def check_filled(column: pd.Series) -> None:
-    cells = np.asarray(column, dtype=object)
-    for position, (cell, missing) in enumerate(zip(cells, pd.isna(cells), strict=True)):
-        if missing or (isinstance(cell, str) and not cell.strip()):
-            raise cell_error(column, position, "the cell is empty")
+    counted_cells(column)
+
+
+def counted_cells(column: pd.Series) -> Counter[Any]:
+    """How often each value occurs. An empty cell is an error."""
+    cells = np.asarray(column.array).tolist() if column.dtype.kind in "Obiuf" else column.tolist()
+    try:
+        counts = Counter(cells)
+    except TypeError:
+        raise ValueError(f"column {str(column.name)!r} holds values that are neither numbers nor text") from None
+    if any(map(_is_empty, counts)):
+        raise cell_error(column, list(map(_is_empty, cells)).index(True), "the cell is empty")
+    return counts
+
+
+def _is_empty(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
 
 
 def numbers_of(column: pd.Series) -> Floats:
@@ -109,18 +121,27 @@ def is_categorical(column: pd.Series) -> bool:
         return True
     if column.dtype.kind != "O":
         return False
-    check_filled(column)
-    cells = column.tolist()
-    if not any(isinstance(cell, str | bool | np.bool_) for cell in cells):
+    counts = counted_cells(column)
+    if not any(isinstance(cell, str | bool | np.bool_) for cell in counts):
         return False
-    texts = [str(cell) for cell in cells]
-    numeric = np.array([_reads_as_number(text) for text in texts])
-    resembling = sum(_reads_as_number(text.replace(",", ".")) for text in texts)
-    if 2 * resembling >= len(texts) and not numeric.all():
-        position = int(numeric.argmin())
+    strays = [cell for cell in counts if not _reads_as_number(str(cell))]
+    words = sum(counts[cell] for cell in strays if not _reads_as_number(str(cell).replace(",", ".")))
+    if strays and 2 * words <= len(column):
         remedy = "correct it, or name the column as categorical"
-        raise cell_error(column, position, f"{texts[position]!r} is not a number; {remedy}")
-    return not numeric.all() or all(isinstance(cell, str) for cell in cells)
+        raise cell_error(column, column.tolist().index(strays[0]), f"{str(strays[0])!r} is not a number; {remedy}")
+    return bool(strays) or all(isinstance(cell, str) for cell in counts)
+
+
+def plain_numbers(data: Any, prefix: str) -> tuple[list[str], Floats] | None:
+    """The names and a (columns, rows) copy of an array of finite numbers, which needs no detour through pandas."""
+    if type(data) is not np.ndarray or data.dtype.kind not in "iuf" or data.ndim not in (1, 2):
+        return None
+    values = np.array(data.T, dtype=np.float64, order="C", ndmin=2)
+    return (_names_for(data, prefix), values) if np.isfinite(values).all() else None
+
+
+def _names_for(array: np.ndarray, prefix: str) -> list[str]:
+    return [prefix] if array.ndim == 1 else [f"{prefix}{number}" for number in range(array.shape[1])]
 
 
 def _reads_as_number(text: str) -> bool:

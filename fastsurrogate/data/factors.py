@@ -14,12 +14,14 @@ from .._settings import listed
 from .columns import (
     CellError,
     as_array,
+    as_table,
     cell_error,
-    check_filled,
     columns_of,
+    counted_cells,
     is_categorical,
     level_key,
     numbers_of,
+    plain_numbers,
 )
 
 MAX_INPUTS = 200
@@ -126,15 +128,17 @@ class Factors:
         return codes
 
 
-def learn_factors(table: pd.DataFrame, categorical: Sequence[str]) -> tuple[Factors, Floats]:
+def learn_factors(X: pd.DataFrame | np.ndarray, categorical: Sequence[str]) -> tuple[Factors, Floats]:
     """The factors of a table of inputs, and its codes. `categorical` names further categorical columns."""
-    if not 1 <= table.shape[1] <= MAX_INPUTS:
-        raise ValueError(f"X has {table.shape[1]:,} inputs; a model takes from 1 to {MAX_INPUTS}")
-    columns = columns_of(table)
+    if not 1 <= X.shape[1] <= MAX_INPUTS:
+        raise ValueError(f"X has {X.shape[1]:,} inputs; a model takes from 1 to {MAX_INPUTS}")
+    if not categorical and (plain := plain_numbers(X, "x")):
+        return Factors(plain[0], {}, plain[1]), plain[1]
+    columns = columns_of(as_table(X, "X", "x"))
     names = [str(column.name) for column in columns]
     if unknown := [name for name in categorical if name not in names]:
         raise ValueError(f"categorical names {listed(unknown)}, but the inputs are {listed(names)}")
-    levels, codes = {}, np.empty((len(names), len(table)))
+    levels, codes = {}, np.empty((len(names), len(X)))
     for row, name, column in zip(codes, names, columns, strict=True):
         if name in categorical or is_categorical(column):
             levels[name] = levels_of(column)
@@ -146,8 +150,7 @@ def learn_factors(table: pd.DataFrame, categorical: Sequence[str]) -> tuple[Fact
 
 def levels_of(column: pd.Series) -> list[Level]:
     """The distinct values, sorted: all numbers, or else all text."""
-    check_filled(column)
-    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in set(column.tolist())]
+    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in counted_cells(column)]
     if all(isinstance(cell, Real) for cell in cells):
         numbers_of(column)
     else:

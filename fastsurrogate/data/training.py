@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._arrays import Floats, Ints
 from .._settings import as_names, listed
-from .columns import as_table, columns_of, numbers_of
+from .columns import as_array, as_table, columns_of, numbers_of, plain_numbers
 from .factors import Factors, learn_factors
 from .runs import identical_rows, renumbered, run_labels
 
@@ -97,9 +97,9 @@ class Training:
 
 def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y_std: Any = None) -> Training:
     """Check the arguments of `fit`, and copy what they hold."""
-    if not isinstance(X, pd.DataFrame) and np.ndim(X) != 2:
+    inputs = X if isinstance(X, pd.DataFrame) else as_array(X, "X")
+    if inputs.ndim != 2:
         raise ValueError("X must be a DataFrame or a 2-D array, with one row per run")
-    inputs = as_table(X, "X", "x")
     if not 2 <= len(inputs) <= MAX_ROWS:
         raise ValueError(f"X has {len(inputs):,} rows; a model takes from 2 to {MAX_ROWS:,}")
     check_same_rows(X, y=y, groups=groups, y_std=y_std)
@@ -109,20 +109,28 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
     _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))
     index = row_index(X, y)
-    runs = run_labels(codes, inputs.index if index is None else index, groups)
+    runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
     return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std)
 
 
 def read_responses(y: Any, rows: int, names: list[str] | None = None) -> tuple[list[str], Floats]:
     """The responses' names and values, (responses, rows). With `names`, a DataFrame is matched by them."""
-    columns = columns_of(as_table(y, "y", "y"), names if isinstance(y, pd.DataFrame) else None)
-    if not columns or len(columns) != len(names or columns):
+    given, values = plain_numbers(y, "y") or _named_numbers(y, names)
+    if not given or len(given) != len(names or given):
         wanted = f"the responses {listed(names)}" if names else "a response"
-        raise ValueError(f"y has {len(columns)} columns, but must hold {wanted}")
-    if len(columns[0]) != rows:
-        raise ValueError(f"X has {rows} rows, but y has {len(columns[0])}")
-    return names or [str(column.name) for column in columns], np.array([numbers_of(one) for one in columns])
+        raise ValueError(f"y has {len(given)} columns, but must hold {wanted}")
+    if values.shape[1] != rows:
+        raise ValueError(f"X has {rows} rows, but y has {values.shape[1]}")
+    return names or given, values
+
+
+def _named_numbers(y: Any, names: list[str] | None) -> tuple[list[str], Floats]:
+    if isinstance(y, pd.Series):
+        columns = [y.rename("y") if y.name is None else y]
+    else:
+        columns = columns_of(as_table(y, "y", "y"), names if isinstance(y, pd.DataFrame) else None)
+    return [str(column.name) for column in columns], np.array([numbers_of(column) for column in columns])
 
 
 def read_known_std(y_std: Any, responses: list[str], rows: int) -> Floats | None:

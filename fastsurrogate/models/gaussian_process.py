@@ -16,7 +16,8 @@ from .kernel_fit import check_size
 from .kernel_model import KernelModel
 from .model import Transform
 from .posterior import Posterior
-from .process_fit import MOST_TUNED, Recipe, fit_process, noise_share
+from .process_fit import fit_process, noise_share
+from .process_tuning import MOST_TUNED, Recipe
 from .transform import check_positive, modelled
 
 if TYPE_CHECKING:

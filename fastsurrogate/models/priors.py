@@ -21,7 +21,7 @@ LENGTHS = FREE + 1
 # Log variances as (least, most, centre, deviation). A small table cannot rule out much noise, so the prior does not.
 _VARIANCES = {
     SIGNAL: (math.log(1e-4), math.log(1e4), 0.0, 1.5),
-    NOISE: (math.log(1e-10), math.log(10), -1.0, 1.7),
+    NOISE: (math.log(1e-10), math.log(10), -0.8, 2.0),
     RUN: (math.log(1e-10), math.log(10), -3.0, 2.5),
     SLOPES: (math.log(1e-6), math.log(1e3), -1.5, 1.2),
     CURVES: (math.log(1e-6), math.log(1e3), -3.0, 1.2),
@@ -29,6 +29,8 @@ _VARIANCES = {
 _SHORTEST, _LONGEST = math.log(1e-2), math.log(1e3)
 # Distances grow with √d, so the typical length scale does too. Lengths deviate together, and each by itself.
 _TYPICAL_LENGTH, _TOGETHER, _ALONE = 0.85, 0.6, 0.7
+# Longer length scales need a larger signal to span the same range: this is their correlation.
+_LINK = 0.6
 # A bend is measured by the log of the change in slope between an input's middle and its ends.
 BEND_DEVIATION, STEEPEST_BEND = 0.3, 3.0
 # The log variance that stands for none.
@@ -64,6 +66,7 @@ def layout(plan: Plan) -> tuple[Ints, Ints, Floats]:
     belief[LOWER, lengths], belief[UPPER_BOUND, lengths] = _SHORTEST, _LONGEST
     belief[PRIOR_CENTRE, lengths] = math.log(_TYPICAL_LENGTH * math.sqrt(inputs))
     covariance[lengths, lengths] = _TOGETHER**2 + _ALONE**2 * covariance[lengths, lengths]
+    covariance[SIGNAL, lengths] = covariance[lengths, SIGNAL] = _LINK * _TOGETHER * _VARIANCES[SIGNAL][3]
     belief[LOWER, bends], belief[UPPER_BOUND, bends] = -STEEPEST_BEND, STEEPEST_BEND
     covariance[bends, bends] *= BEND_DEVIATION**2
     if plan.bayes:

@@ -1,45 +1,18 @@
-"""Estimate one response's Gaussian process: hyperparameters first, and then the weights."""
-
-import math
-from dataclasses import dataclass, replace
+"""Fit one response's Gaussian process, and settle how wide its intervals are."""
 
 import numpy as np
 
-from .._arrays import Floats, Ints
-from .._compiled.kernels import STRETCH, padded
-from .._compiled.lanes import WIDTH
-from .._compiled.likelihood import NOISE, RUN, SIGNAL, Problem, Workspace
-from .._compiled.threads import stop_if_abandoned
-from .._compiled.tuning import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND, descend
-from .._memory import check_fits
+from .._arrays import Floats
 from ..data.training import Training
-from . import priors
-from .basis import KINDS, Basis
 from .kernel_fit import offset_and_unit
 from .posterior import Doubt, Posterior
+from .process_tuning import Estimate, Recipe, Tuner
 from .repeats import Merged
-from .system import Variances, noise_floor
 
-# Hyperparameters are tuned on at most so many distinct rows, and the starts are compared on fewer still.
-MOST_TUNED, _MOST_SCOUTED = 2000, 300
-# The first starts, as the log of the length scale over the typical one, and the log noise variance.
-_STARTS = ((-0.2, -2.5), (-1.4, -4.5), (0.6, -7.0), (-2.8, -7.0))
-# Each estimated hyperparameter adds to the variance in proportion to 1 / n.
+# On average each estimated hyperparameter adds to the variance in proportion to 1 / n.
 _ALLOWANCE = 2.0
-# A row that is known to have no noise still needs a share that can be inverted.
-LEAST_SHARE = 1e-30
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """`GaussianProcess`'s settings, checked."""
-
-    kernel: str = "rbf"
-    ard: bool = True
-    linear: bool = False
-    bayes: bool = True
-    starts: int = 2
-    seed: int | None = 0
+# A bend that changes the slope this much (in logs) across an input's range has to prove itself.
+_SUSPECT_BEND = 2.5
 
 
 def fit_process(
@@ -47,159 +20,39 @@ def fit_process(
 ) -> Posterior:
     """`known_std` is each row's noise, and `new_std` that of a new measurement. By default both are learned."""
     offset, unit = offset_and_unit(target)
+    known = known_std is not None
     share = np.ones(len(target)) if known_std is None else noise_share(known_std, unit)
     merged = Merged.of(training, (target - offset) / unit, share)
-    tuner = _Tuner(recipe, training, merged, known_std is not None)
-    theta, weights, precision = tuner.run()
-    signal, noise, run = np.exp(theta[: RUN + 1]).tolist()
-    bend = np.append(theta, 0.0)[tuner.bend_of]
-    basis = replace(tuner.basis, length=np.exp(theta[tuner.length_of]), bend=bend)
-    trend = np.exp(theta[tuner.group_of[:-1]]) * tuner.term_scale[:-1] ** 2
-    run = run if theta[RUN] > priors.ABSENT else 0.0
-    posterior = Posterior(basis, merged, Variances(signal, noise, run, trend), offset, unit)
+    estimate = Tuner(recipe, training, merged, known, bends=recipe.bayes).run()
     by_function = by_row = 1.0
     if recipe.bayes:
-        by_function, by_row = _widening(weights[: merged.count] / signal, precision, len(bend) + 2, training)
-    if known_std is None:
-        noise *= by_row
-    else:
+        basis = estimate.basis
+        if np.abs(basis.bend * (basis.high - basis.low)).max() > _SUSPECT_BEND:
+            # The likelihood also rewards a bend for mimicking uneven noise, at a cost to the mean.
+            straight = Tuner(recipe, training, merged, known, bends=False).run()
+            if np.linalg.norm(straight.residuals) < 0.9 * np.linalg.norm(estimate.residuals):
+                estimate = straight
+        by_function, by_row = _widening(estimate, training)
+    posterior, variances = Posterior(estimate.basis, merged, estimate.variances, offset, unit), estimate.variances
+    if known:
         noise = float(np.mean(share)) if new_std is None else (new_std / unit) ** 2
-    posterior.doubt = Doubt(by_function, noise + run * by_function, recipe.bayes, known_std is not None)
-    return posterior.solve(weights)
+    else:
+        noise = variances.noise * by_row + variances.run * by_function
+    posterior.doubt = Doubt(by_function, noise + known * variances.run, recipe.bayes, known)
+    return posterior.solve(estimate.weights)
 
 
 def noise_share(known_std: Floats, unit: float) -> Floats:
-    return np.clip(known_std / unit, LEAST_SHARE**0.5, 1e30) ** 2
+    """A row that is known to have no noise still needs a share that can be inverted."""
+    return np.clip(known_std / unit, 1e-15, 1e30) ** 2
 
 
-def _widening(alpha: Floats, precision: Floats, estimated: int, training: Training) -> tuple[float, float]:
+def _widening(estimate: Estimate, training: Training) -> tuple[float, float]:
     """The factors on the function's variance and on a row's noise that allow for estimated hyperparameters.
 
     Where the model fits so badly that over 5% of the leave-one-out residuals fall outside, both grow to hold them.
     """
-    squares = np.sort(alpha**2 / np.maximum(precision, 1e-300))
+    squares, estimated = np.sort(estimate.residuals**2 * estimate.precision), len(training.codes) + 2
     misfit = max(float(squares[int(0.95 * (len(squares) - 1))]) / 1.96**2, 1.0)
-    by_function, by_row = (misfit * (1 + _ALLOWANCE * min(estimated / n, 1.0)) for n in (len(alpha), training.rows))
+    by_function, by_row = (misfit * (1 + _ALLOWANCE * min(estimated / n, 1.0)) for n in (len(squares), training.rows))
     return by_function, by_row
-
-
-class _Tuner:
-    """The search for one response's hyperparameters."""
-
-    def __init__(self, recipe: Recipe, training: Training, merged: Merged, known_noise: bool) -> None:
-        self.recipe, self.merged, self.known_noise = recipe, merged, known_noise
-        factors, order = training.factors, 2 if recipe.bayes else int(recipe.linear)
-        self.basis = Basis.over(factors, training.level_spacing, recipe.kernel, 0, order, recipe.linear)
-        bent = training.curved if recipe.bayes else (False,) * len(factors.names)
-        has_runs = training.run_count < training.rows and not (known_noise and training.run_count == merged.count)
-        plan = priors.Plan(recipe.bayes, recipe.ard, recipe.linear, known_noise, has_runs, bent)
-        self.length_of, self.bend_of, self.belief = priors.layout(plan)
-        if any(bent):
-            self.belief = self.belief.copy()
-            places, half = (
-                self.bend_of[self.bend_of >= 0],
-                ((factors.upper - factors.lower) / factors.scale / 2)[list(bent)],
-            )
-            self.belief[:PRIOR_PRECISION, places] /= half
-            self.belief[PRIOR_PRECISION + places, places] *= half**2
-        self.group_of, self.term_scale = self._trend_priors()
-
-    def _trend_priors(self) -> tuple[Ints, Floats]:
-        """Each trend term's variance in θ, and a factor with which a group's terms together have that variance."""
-        basis, recipe = self.basis, self.recipe
-        groups, scales, share = [], [], len(basis.scale) ** -0.5
-        for levels, scale in zip(basis.levels.tolist(), basis.scale.tolist(), strict=True) if basis.order else ():
-            if levels:
-                groups += [priors.SLOPES if recipe.bayes else priors.FREE] * levels
-                scales += [share / scale / math.sqrt(2)] * levels
-            else:
-                groups += [priors.FREE if recipe.linear else priors.SLOPES, priors.CURVES][: basis.order]
-                scales += [share, share / math.sqrt(2)][: basis.order]
-        return np.array([*groups, -1]), np.array([*scales, 1.0])
-
-    def run(self) -> tuple[Floats, Floats, Floats]:
-        """θ, the weights for the standardised response, and the diagonal of P."""
-        merged, gradient = self.merged, np.empty(self.belief.shape[1])
-        scouted = merged.sample(_MOST_SCOUTED) if merged.count > 2 * _MOST_SCOUTED else merged
-        problem, work = self.pose(scouted)
-        best, starts = math.inf, self._starts(problem)
-        theta = starts[0]
-        for start in starts if len(starts) > 1 or scouted is not merged else ():
-            stop_if_abandoned()
-            if (reached := descend(problem, work, self.belief, start, gradient, 60, 0.01)) < best - 0.05:
-                best, theta = reached, start
-        tuned = merged.sample(MOST_TUNED)
-        if tuned is not scouted:
-            problem, work = self.pose(tuned)
-        # Small tables can afford every digit. On large ones a step is dear, and 0.01 nats changes nothing.
-        tolerance = 1e-10 if tuned.count <= 64 else 1e-4 if tuned.count <= 128 else 0.01
-        stop_if_abandoned()
-        best = descend(problem, work, self.belief, theta, gradient, 100, tolerance)
-        # Prediction divides by the bend, so one that is nearly 0 would cost digits.
-        slight = [place for place in self.bend_of.tolist() if place >= 0 and 0 < abs(theta[place]) < 1e-4]
-        if slight or tuned is not merged:
-            theta[slight] = 0.0
-            problem, work = self.pose(merged)
-            best = descend(problem, work, self.belief, theta, gradient, 0, 0.0)
-        if best == math.inf:
-            raise ValueError("the rows are too nearly alike for this kernel at so little noise; allow more noise")
-        count, terms = merged.count, len(self.group_of)
-        weights = np.concatenate((work.solved[terms, :count] * math.exp(theta[SIGNAL]), -work.gram[terms, :terms]))
-        weights[count:] *= self.term_scale
-        return theta, weights, work.matrix.diagonal()[:count].copy()
-
-    def pose(self, merged: Merged) -> tuple[Problem, Workspace]:
-        basis, size, (inputs, count) = self.basis, self.belief.shape[1], merged.codes.shape
-        stride, terms = padded(count), len(self.group_of)
-        check_fits(8.0 * count * stride, f"{count:,} distinct rows", "use fewer rows, or another model family")
-        given = np.zeros((inputs + 3 + terms, stride))
-        given[:inputs, :count] = (merged.codes - basis.centre[:, None]) / basis.scale[:, None]
-        given[inputs : inputs + 3, :count] = merged.target, merged.share, merged.runs
-        given[inputs + 3 :, :count] = basis.trend(merged.codes) * self.term_scale[:, None] if basis.order else 1.0
-        repeats, scatter = (0, 0.0) if self.known_noise else (merged.repeats, merged.scatter)
-        problem = Problem(
-            count=count,
-            spec=basis.spec(1.0),
-            inputs=given[:inputs],
-            stretch=STRETCH[KINDS[basis.kernel]],
-            length_of=self.length_of,
-            bend_of=self.bend_of,
-            rows=given[inputs : inputs + 3],
-            features=given[inputs + 3 :],
-            group_of=self.group_of,
-            repeats=repeats,
-            scatter=scatter,
-            floor=noise_floor(count),
-            restricted=self.recipe.bayes,
-        )
-        work = Workspace(
-            spec=problem.spec.copy(),
-            centres=np.zeros((inputs + 1, stride)),
-            shifts=np.zeros((inputs, stride)),
-            matrix=np.zeros((count, stride)),
-            solved=np.empty((terms + 1, stride)),
-            gram=np.empty((terms + 1, terms + 1)),
-            images=np.empty((size, stride)),
-            projected=np.empty((size, stride)),
-            traces=np.empty((size, WIDTH)),
-            column=np.empty((count, WIDTH)),
-        )
-        return problem, work
-
-    def _starts(self, problem: Problem) -> list[Floats]:
-        """The first few treat all inputs alike. None depends on the order of rows or columns."""
-        belief, lengths = self.belief, slice(priors.LENGTHS, self.length_of[-1] + 1)
-        starts = [belief[PRIOR_CENTRE].copy() for _ in range(self.recipe.starts)]
-        for start, (length, noise) in zip(starts, _STARTS, strict=False):
-            start[lengths] += length
-            start[NOISE] = 0.0 if self.known_noise else noise
-        if len(starts) > len(_STARTS):
-            random, target = np.random.default_rng(self.recipe.seed), problem.rows[0]
-            # An input's draws go by how closely it follows the response, and not by its column.
-            spread = np.where(self.basis.levels > 0, 0.0, np.round(np.abs(problem.inputs @ target), 9))
-            order = np.argsort(np.argsort(spread, kind="stable")) if self.recipe.ard else [0]
-            for start in starts[len(_STARTS) :]:
-                start[lengths] += random.normal(0.0, 1.2, len(order))[order]
-                start[NOISE] = random.uniform(-9.0, -1.0)
-                np.clip(start, belief[LOWER], belief[UPPER_BOUND], out=start)
-        return starts

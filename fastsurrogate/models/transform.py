@@ -9,7 +9,8 @@ from .._arrays import Floats
 from .._settings import check_choice, listed
 from ..data.factors import centre_and_scale
 from ..data.training import Training
-from .process_fit import Recipe, fit_process
+from .process_fit import fit_process
+from .process_tuning import Recipe
 
 # "auto" considers the logarithm only for a positive response whose largest value is this many times its least.
 AUTO_SPAN = 100.0

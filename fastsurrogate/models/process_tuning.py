@@ -1,0 +1,173 @@
+"""The search for a Gaussian process's hyperparameters."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._compiled.kernels import STRETCH, padded
+from .._compiled.lanes import WIDTH
+from .._compiled.likelihood import NOISE, RUN, SIGNAL, Problem, Workspace
+from .._compiled.threads import stop_if_abandoned
+from .._compiled.tuning import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND, descend
+from .._memory import check_fits
+from ..data.training import Training
+from . import priors
+from .basis import KINDS, Basis
+from .repeats import Merged
+from .system import Variances, noise_floor
+
+# Hyperparameters are tuned on at most so many distinct rows, and the starts are compared on fewer still.
+MOST_TUNED, _MOST_SCOUTED = 2000, 300
+# The first starts, as the log of the length scale over the typical one, and the log noise variance.
+_STARTS = ((-0.2, -2.5), (-1.4, -4.5), (0.6, -7.0), (-2.8, -7.0))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`GaussianProcess`'s settings, checked."""
+
+    kernel: str = "rbf"
+    ard: bool = True
+    linear: bool = False
+    bayes: bool = True
+    starts: int = 2
+    seed: int | None = 0
+
+
+class Estimate(NamedTuple):
+    """For the standardised response. `residuals` and their `precision` come from leaving out each centre."""
+
+    basis: Basis
+    variances: Variances
+    weights: Floats
+    residuals: Floats
+    precision: Floats
+
+
+class Tuner:
+    """The search for one response's hyperparameters."""
+
+    def __init__(self, recipe: Recipe, training: Training, merged: Merged, known_noise: bool, bends: bool) -> None:
+        self.recipe, self.merged, self.known_noise = recipe, merged, known_noise
+        factors, order = training.factors, 2 if recipe.bayes else int(recipe.linear)
+        self.basis = Basis.over(factors, training.level_spacing, recipe.kernel, 0, order, recipe.linear)
+        bent = training.curved if bends else (False,) * len(factors.names)
+        has_runs = training.run_count < training.rows and not (known_noise and training.run_count == merged.count)
+        plan = priors.Plan(recipe.bayes, recipe.ard, recipe.linear, known_noise, has_runs, bent)
+        self.length_of, self.bend_of, self.belief = priors.layout(plan)
+        if any(bent):
+            self.belief = self.belief.copy()
+            places, half = (
+                self.bend_of[self.bend_of >= 0],
+                ((factors.upper - factors.lower) / factors.scale / 2)[list(bent)],
+            )
+            self.belief[:PRIOR_PRECISION, places] /= half
+            self.belief[PRIOR_PRECISION + places, places] *= half**2
+        self.group_of, self.term_scale = self._trend_priors()
+
+    def _trend_priors(self) -> tuple[Ints, Floats]:
+        """Each trend term's variance in θ, and a factor with which a group's terms together have that variance."""
+        basis, recipe = self.basis, self.recipe
+        groups, scales, share = [], [], len(basis.scale) ** -0.5
+        for levels, scale in zip(basis.levels.tolist(), basis.scale.tolist(), strict=True) if basis.order else ():
+            if levels:
+                groups += [priors.SLOPES if recipe.bayes else priors.FREE] * levels
+                scales += [share / scale / math.sqrt(2)] * levels
+            else:
+                groups += [priors.FREE if recipe.linear else priors.SLOPES, priors.CURVES][: basis.order]
+                scales += [share, share / math.sqrt(2)][: basis.order]
+        return np.array([*groups, -1]), np.array([*scales, 1.0])
+
+    def run(self) -> Estimate:
+        merged, gradient = self.merged, np.empty(self.belief.shape[1])
+        scouted = merged.sample(_MOST_SCOUTED) if merged.count > 2 * _MOST_SCOUTED else merged
+        problem, work = self.pose(scouted)
+        best, starts = math.inf, self._starts(problem)
+        theta = starts[0]
+        for start in starts if len(starts) > 1 or scouted is not merged else ():
+            stop_if_abandoned()
+            if (reached := descend(problem, work, self.belief, start, gradient, 60, 0.01)) < best - 0.05:
+                best, theta = reached, start
+        tuned = merged.sample(MOST_TUNED)
+        if tuned is not scouted:
+            problem, work = self.pose(tuned)
+        # Small tables can afford every digit. On large ones a step is dear, and 0.01 nats changes nothing.
+        tolerance = 1e-10 if tuned.count <= 64 else 1e-4 if tuned.count <= 128 else 0.01
+        stop_if_abandoned()
+        best = descend(problem, work, self.belief, theta, gradient, 100, tolerance)
+        # Prediction divides by the bend, so one that is nearly 0 would cost digits.
+        slight = [place for place in self.bend_of.tolist() if place >= 0 and 0 < abs(theta[place]) < 1e-4]
+        if slight or tuned is not merged:
+            theta[slight] = 0.0
+            problem, work = self.pose(merged)
+            best = descend(problem, work, self.belief, theta, gradient, 0, 0.0)
+        if best == math.inf:
+            raise ValueError("the rows are too nearly alike for this kernel at so little noise; allow more noise")
+        count, terms = merged.count, len(self.group_of)
+        weights = np.concatenate((work.solved[terms, :count] * math.exp(theta[SIGNAL]), -work.gram[terms, :terms]))
+        weights[count:] *= self.term_scale
+        signal, noise, run = np.exp(theta[: RUN + 1]).tolist()
+        trend = np.exp(theta[self.group_of[:-1]]) * self.term_scale[:-1] ** 2
+        basis = replace(self.basis, length=np.exp(theta[self.length_of]), bend=np.append(theta, 0.0)[self.bend_of])
+        variances = Variances(signal, noise, run if theta[RUN] > priors.ABSENT else 0.0, trend)
+        precision = np.maximum(work.matrix.diagonal()[:count], 1e-100)
+        return Estimate(basis, variances, weights, work.solved[terms, :count] / precision, precision)
+
+    def pose(self, merged: Merged) -> tuple[Problem, Workspace]:
+        basis, size, (inputs, count) = self.basis, self.belief.shape[1], merged.codes.shape
+        stride, terms = padded(count), len(self.group_of)
+        check_fits(8.0 * count * stride, f"{count:,} distinct rows", "use fewer rows, or another model family")
+        given = np.zeros((inputs + 3 + terms, stride))
+        given[:inputs, :count] = (merged.codes - basis.centre[:, None]) / basis.scale[:, None]
+        given[inputs : inputs + 3, :count] = merged.target, merged.share, merged.runs
+        given[inputs + 3 :, :count] = basis.trend(merged.codes) * self.term_scale[:, None] if basis.order else 1.0
+        repeats, scatter = (0, 0.0) if self.known_noise else (merged.repeats, merged.scatter)
+        problem = Problem(
+            count=count,
+            spec=basis.spec(1.0),
+            inputs=given[:inputs],
+            stretch=STRETCH[KINDS[basis.kernel]],
+            length_of=self.length_of,
+            bend_of=self.bend_of,
+            rows=given[inputs : inputs + 3],
+            features=given[inputs + 3 :],
+            group_of=self.group_of,
+            repeats=repeats,
+            scatter=scatter,
+            floor=noise_floor(count),
+            restricted=self.recipe.bayes,
+        )
+        work = Workspace(
+            spec=problem.spec.copy(),
+            centres=np.zeros((inputs + 1, stride)),
+            shifts=np.zeros((inputs, stride)),
+            matrix=np.zeros((count, stride)),
+            solved=np.empty((terms + 1, stride)),
+            gram=np.empty((terms + 1, terms + 1)),
+            images=np.empty((size, stride)),
+            projected=np.empty((size, stride)),
+            traces=np.empty((size, WIDTH)),
+            column=np.empty((count, WIDTH)),
+        )
+        return problem, work
+
+    def _starts(self, problem: Problem) -> list[Floats]:
+        """The first few treat all inputs alike. None depends on the order of rows or columns."""
+        belief, lengths = self.belief, slice(priors.LENGTHS, self.length_of[-1] + 1)
+        starts = [belief[PRIOR_CENTRE].copy() for _ in range(self.recipe.starts)]
+        for start, (length, noise) in zip(starts, _STARTS, strict=False):
+            start[lengths] += length
+            start[NOISE] = 0.0 if self.known_noise else noise
+        if len(starts) > len(_STARTS):
+            random, target = np.random.default_rng(self.recipe.seed), problem.rows[0]
+            # An input's draws go by how closely it follows the response, and not by its column.
+            spread = np.where(self.basis.levels > 0, 0.0, np.round(np.abs(problem.inputs @ target), 9))
+            order = np.argsort(np.argsort(spread, kind="stable")) if self.recipe.ard else [0]
+            for start in starts[len(_STARTS) :]:
+                start[lengths] += random.normal(0.0, 1.2, len(order))[order]
+                start[NOISE] = random.uniform(-9.0, -1.0)
+                np.clip(start, belief[LOWER], belief[UPPER_BOUND], out=start)
+        return starts
