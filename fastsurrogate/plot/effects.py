@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from .._arrays import Floats
+from .._compiled.threads import serial_blas
 from .._settings import check_choice
 from ..assess.sensitivity import sensitivity
 from ..models.model import Model
@@ -20,6 +21,7 @@ from . import style
 _VALUES = 33
 # The runs over which a curve is averaged, and over which its band is worked out, which costs far more.
 _CURVE_RUNS, _BAND_RUNS = 256, 32
+_MOST_BARS = 40
 _MEASURES = {
     "length_scale": "Relevance (share of 1 / length scale)",
     "sobol": "Share of the variance (total Sobol index)",
@@ -64,14 +66,16 @@ def relevance(model: Model, measure: str | None = None, responses: Any = None) -
     else:
         shares = model.relevance_.T
     shares = shares[style.chosen("responses", responses, model.responses_)]
-    figure, panels = style.panels(shares.shape[1], size=(3.3, 0.7 + 0.27 * len(shares)))
+    figure, panels = style.panels(shares.shape[1], size=(3.3, 0.7 + 0.27 * min(len(shares), _MOST_BARS)))
     shares = shares.loc[shares.mean(axis=1).sort_values(ascending=False, kind="stable").index]
-    for axes, (name, values) in zip(panels, shares.items(), strict=True):
+    shown = shares.head(_MOST_BARS)
+    for axes, (name, values) in zip(panels, shown.items(), strict=True):
         style.bars(axes, values, "%.2f")
         axes.set_xlim(0, 1.2 * shares.max(axis=None) if shares.max(axis=None) > 0 else 1)
         axes.set_title(style.label(name), fontsize=10)
     figure.supxlabel(_MEASURES[measure], fontsize=10)
-    return style.finished(figure)
+    title = f"The {len(shown)} most relevant of {len(shares)} inputs" if len(shown) < len(shares) else None
+    return style.finished(figure, title=title)
 
 
 def by_influence(models: list[Model]) -> list[str]:
@@ -109,6 +113,7 @@ def _curve(model: Model, response: int, position: int, most_runs: int) -> Floats
     return means.mean(axis=1)
 
 
+@serial_blas()
 def _half_width(model: Model, response: int, position: int) -> Floats:
     """Errors at different runs partly cancel in an average, so this needs their covariance."""
     function: Any = model.fitted_[response]

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Floats
+from .._compiled.threads import serial_blas
 from .._settings import listed
 from ..data.bounds import allowed_values, as_axis, factors_of
 from ..models.model import Model
@@ -34,6 +35,7 @@ class NoMapError(ValueError):
     """The model has too few numeric inputs for a map."""
 
 
+@serial_blas()
 def contours(
     model: Model | list[Model] | Front,
     x: str | None = None,
@@ -92,7 +94,8 @@ def contours(
     words = Words(models)
     others = [factors.names[row] for row in problem.free if factors.names[row] not in (x, y, by)]
     fixed = ", ".join(f"{name} = {words.value(name, settings[name])}" for name in others)
-    return style.finished(figure, legend, fixed and f"At {fixed}")
+    notes = [f"{factors.names[row]} follows from the other inputs" for row in problem.followers]
+    return style.finished(figure, legend, "; ".join([f"At {fixed}"] * bool(fixed) + notes))
 
 
 def _problem(models: list[Model], front: Front | None, limits: Any) -> Problem:
@@ -176,7 +179,8 @@ def _overlay(axes: Axes, problem: Problem, sides: list[Floats], planes: Floats) 
         if excess.max() > 0:
             veil = axes.contourf(*sides, excess, [1e-12, 2], colors=[_VEIL], hatches=["///"])
             veil.set(edgecolor=style.INK, linewidth=1.0, hatch_linewidth=0.4)
-            legend["breaks a limit"] = Patch(facecolor=_VEIL, edgecolor=style.INK, hatch="///", hatch_linewidth=0.4)
+            broken = "breaks a limit or an input's range" if problem.followers else "breaks a limit"
+            legend[broken] = Patch(facecolor=_VEIL, edgecolor=style.INK, hatch="///", hatch_linewidth=0.4)
     beyond = (planes[problem.distance].clip(max=4) - problem.largest).reshape(_SIDE, _SIDE)
     if beyond.max() > 0:
         axes.contourf(*sides, beyond, [0, 4], colors=[(0.85, 0.85, 0.85, 0.75)])

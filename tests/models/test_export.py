@@ -42,6 +42,7 @@ AWKWARD_INPUTS = [
         "M_PI",
         "double",
     ),
+    "M PI",
     *("温度", "a\nb", "back\\", "??/", "'\"", "%{", "$x_{", "weight", "Δσ"),
 ]
 AWKWARD_RESPONSES = ["Ra µm", "Ra um", "yield", "y0", "log", "power", "float", "main"]

@@ -119,7 +119,8 @@ class C(Language):
         """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
         false float for goto if inline int long nullptr register restrict return short signed sizeof static
         static_assert struct switch thread_local true typedef typeof union unsigned void volatile while main linux unix
-        (M_[0-9A-Z_]*|FP_[A-Z0-9_]*|HUGE_VAL|MATH_ERR[A-Z]*)(?<!_)[fl]? HUGE NAN INFINITY MAXFLOAT NULL EOF
+        M_(E|LOG2E|LOG10E|LN2|LN10|PI|PI_[24]|[12]_PI|2_SQRTPI|SQRT2|SQRT1_2) MATH_ERR(NO|EXCEPT) HUGE(_VAL[FL]?)?
+        FP_(NAN|INFINITE|ZERO|(SUB)?NORMAL|ILOGB(0|NAN)|FAST_FMA[FL]?) NAN INFINITY MAXFLOAT NULL EOF
         (float|double)_t math_errhandling signgam
         c?(a?(sin|cos|tan)h?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|abs|arg|imag|real|proj|onj)[fl]?
         (atan2|cbrt|ceil|copysign|drem|erfc?|fabs|fdim|finite|floor|fma|fmax|fmin|fmod|frexp|[lt]?gamma|hypot|ilogb|ldexp
@@ -172,9 +173,8 @@ class Matlab(Language):
         otherwise parfor persistent properties return spmd switch try until unwind_protect(_cleanup)? while
         end(_try_catch|_unwind_protect|arguments|classdef|enumeration|events|for|function|if|methods|parfor|properties
         |spmd|switch|while)? vararg(in|out) nargin nargout ans
-        abs all angle any cos diff double eps eq error exp gamma height imag Inf inf isfinite length log max mean min
-        minus mod NaN nan ne norm numel pi plus power prod rank rdivide real round sign sin size sqrt sum tanh times
-        width zeros"""
+        abs all angle any cos diff double eps eq error exp gamma imag Inf inf isfinite length log max min minus mod
+        NaN nan ne norm numel pi plus power prod rdivide real round sign sin size sqrt sum tanh times zeros"""
     )
 
     def assign(self, name: str, value: str, new: bool = True) -> str:

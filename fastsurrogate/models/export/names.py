@@ -44,7 +44,7 @@ class Namespace:
     def claim(self, word: str) -> str:
         """A new identifier that starts with `word`, which has only ASCII letters, digits and underscores."""
         name, number = word if self._is_usable(word) else f"{word}_", 1
-        while name in self._taken:
+        while name in self._taken or not self._is_usable(name):
             number += 1
             name = f"{word}_{number}"
         self._taken.add(name)
