@@ -10,7 +10,7 @@ from .parts import inlined_part
 
 
 @compiled
-def dense_ranks(values: Floats, order: Ints, ranks: Ints) -> None:
+def dense_ranks(values: Floats, order: Ints, ranks: np.ndarray) -> None:
     """Number the distinct values from 1 upwards, given the `order` that sorts them."""
     rank, previous = 0, np.nan
     for point in order:
@@ -53,22 +53,22 @@ def _remove(bits: Ints, slot: int) -> None:
 
 @compiled
 def sweep_staircase(
-    first: Floats, ranks: Ints, last: Floats, keys: Ints, bits: Ints, steps: Ints, front: Bools
+    first: Floats, ranks: np.ndarray, last: Floats, order: Ints, keys: Ints, bits: Ints, steps: np.ndarray, front: Bools
 ) -> None:
     """Mark the non-dominated among points of three objectives, which are sorted by the `first`, ties in any order.
 
     The second objective is given by its dense `ranks`. The points so far form a staircase in the other two: `bits`
     is the set of its ranks, and `steps[rank]` holds that step's point and the next step's rank. Rank 0 stands for
-    both ends. `bits`, `steps` and `front` start as zeros.
+    both ends. `bits`, `steps` and `front` start as zeros. `keys` are not sorted: a point has `keys[order[point]]`.
     """
     _insert(bits, 0)
     for point in range(len(first)):
-        rank, height = ranks[point], item(last, point)
+        rank, height = np.int64(ranks[point]), item(last, point)
         before = _highest_up_to(bits, rank)
         rival = steps[before, 0]
         if before != 0 and item(last, rival) <= height:
             equal = (before == rank) & (item(last, rival) == height) & (item(first, rival) == item(first, point))
-            if not (equal and keys[point] < keys[rival]):
+            if not (equal and keys[order[point]] < keys[order[rival]]):
                 continue
         after = rank if before == rank else steps[before, 1]
         while after != 0 and item(last, steps[after, 0]) >= height:

@@ -41,7 +41,7 @@ class Archive:
         self.sieve = Sieve(np.empty((objectives, 0)))
         self._kept = Points(np.empty(0, dtype=np.int64), np.empty((rows, 0)))
         self._waiting: list[Points] = []
-        self._count = self._exact = 0
+        self._count, self._due, self._front_rows = 0, 1, 0
         self._adding, self._merging = threading.Lock(), threading.Lock()
 
     def add(self, points: Points) -> None:
@@ -50,13 +50,11 @@ class Archive:
         with self._adding:
             self._waiting.append(points)
             self._count += len(points.keys)
-        # Waiting for as many new points as there are old keeps the total work within a few times the last merge.
-        due = min(max(len(self._kept.keys), _FEWEST_TO_MERGE), _MOST_TO_MERGE) if len(self._kept.keys) else 1
         # While one thread merges the others go on, unless they are so far ahead that memory would grow.
-        if self._count >= due and self._merging.acquire(blocking=self._count > due + 2 * _MOST_UNFILTERED):
+        if self._count >= self._due and self._merging.acquire(blocking=self._count > self._due + _MOST_TO_MERGE):
             try:
-                if self._count >= due:
-                    self._merge()
+                if self._count >= self._due:
+                    self._merge(final=False)
             finally:
                 self._merging.release()
 
@@ -64,33 +62,42 @@ class Archive:
         """In the order of their keys."""
         with self._merging:
             self._merge(final=True)
-            return self._kept.take(np.argsort(self._kept.keys, kind="stable"))
+            return self._kept.take(np.argsort(self._kept.keys))
 
-    def _merge(self, final: bool = False) -> None:
+    def _merge(self, final: bool) -> None:
         """Sieve the points with themselves. The exact filter costs ten times more, so it waits until they are many."""
-        with self._adding:
-            parts, self._waiting, self._count = [self._kept, *self._waiting], [], 0
-        points = Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
-        del parts
-        self.sieve = Sieve(points.values[: self.objectives])
-        points = self._kept = points.take(self.sieve.survivors(points.values))
-        values = points.values[: self.objectives]
-        # Only a front gives good strong points, on which the sieve depends with more than three objectives.
-        if self.objectives > 3:
-            self._filter(points.take(nondominated(values, points.keys)), final)
-        elif final or not _FEWEST_UNFILTERED < len(points.keys) <= min(max(_MOST_UNFILTERED, 2 * self._exact), self.room):
-            self._filter(points.take(exact_front(values, points.keys)), final)
-
-    def _filter(self, exact: Points, final: bool) -> None:
-        self._kept, self._exact = exact, len(exact.keys)
-        if not final:
-            self.sieve = Sieve(exact.values[: self.objectives])
-        if self.boxes is not None and len(exact.keys):
-            least, boxes = self._least_in_boxes(exact, self.boxes)
-            self._kept = self._with_best(exact, least[nondominated(boxes.T)])
-        if len(self._kept.keys) > self.room:
+        points, objectives = self._take_all(), self.objectives
+        # Past three objectives a sieve needs the strong points of a front, and a large front is finer than its table.
+        exact = objectives > 3 or self._front_rows > _MOST_UNFILTERED
+        if not exact:
+            self.sieve = Sieve(points.values[:objectives])
+            points = points.take(self.sieve.survivors(points.values))
+            most = min(max(_MOST_UNFILTERED, 2 * self._front_rows), self.room)
+            exact = final or not _FEWEST_UNFILTERED < len(points.keys) <= most
+        if exact:
+            find = nondominated if objectives > 3 else exact_front
+            points = points.take(find(points.values[:objectives], points.keys))
+            if not final:
+                self.sieve = Sieve(points.values[:objectives])
+            points = self._thinned(points)
+            self._front_rows = len(points.keys)
+        # Waiting for as many new points as there are old keeps the total work within a few times the last merge.
+        self._kept, self._due = points, min(max(len(points.keys), _FEWEST_TO_MERGE), _MOST_TO_MERGE)
+        if self._front_rows > self.room:
             remedy = "set resolution, such as 0.01, to thin it" if self.boxes is None else "set a larger resolution"
             raise ValueError(f"the front has passed the limit of {MAX_FRONT_ROWS:,} rows; {remedy}")
+
+    def _take_all(self) -> Points:
+        with self._adding:
+            parts, self._waiting, self._count = [self._kept, *self._waiting], [], 0
+        self._kept = self._kept.take(np.empty(0, dtype=np.int64))
+        return Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
+
+    def _thinned(self, front: Points) -> Points:
+        if self.boxes is None or not len(front.keys):
+            return front
+        least, boxes = self._least_in_boxes(front, self.boxes)
+        return self._with_best(front, least[nondominated(boxes.T)])
 
     def _least_in_boxes(self, points: Points, cuts: Floats) -> tuple[Ints, Floats]:
         count = len(points.keys)

@@ -80,11 +80,10 @@ def assemble(
     if uncovered := problem.uncovered_limits():
         notice("confidence covers limits on responses only, so %s is met by the predicted value.", listed(uncovered))
     table = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
-    values = np.array([table[name].to_numpy() for name in goals.objectives]) * goals.signs[:, None]
-    stops = np.cumsum([planes.shape[1] for planes in fronts.values()])
-    picks = table.take(
-        [start + pick for start, stop in pairwise([0, *stops]) for pick in _picks(values[:, start:stop])]
-    )
+    objectives, rows = [table[name].to_numpy() for name in goals.objectives], []
+    for start, stop in pairwise([0, *np.cumsum([planes.shape[1] for planes in fronts.values()])]):
+        rows += [start + pick for pick in _picks([values[start:stop] for values in objectives], goals.signs)]
+    picks = table.take(rows)
     labels = [*(f"min {name}" for name in goals.minimize), *(f"max {name}" for name in goals.maximize), "knee"]
     if goals.by is None:
         picks.index = pd.Index(labels, name="pick")
@@ -116,12 +115,16 @@ def _table(problem: Problem, planes: Floats) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _picks(values: Floats) -> list[int]:
-    """The best column for each objective, then the knee."""
-    low, high = values.min(axis=1), values.max(axis=1)
-    ranged = high - low > _NO_RANGE * np.maximum(np.abs(low), np.abs(high))
-    scaled = (values[ranged] - low[ranged, None]) / (high - low)[ranged, None]
-    return [*values.argmin(axis=1).tolist(), int(np.square(scaled).sum(axis=0).argmin())]
+def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
+    """The best row for each objective, then the knee."""
+    picks, from_ideal = [], np.zeros(len(objectives[0]))
+    for values, sign in zip(objectives, signs, strict=True):
+        best, worst = (values.argmin(), values.argmax()) if sign > 0 else (values.argmax(), values.argmin())
+        span = abs(values[worst] - values[best])
+        if span > _NO_RANGE * max(abs(values[best]), abs(values[worst])):
+            from_ideal += ((values - values[best]) / span) ** 2
+        picks.append(int(best))
+    return [*picks, int(from_ideal.argmin())]
 
 
 def _for_every_level(by: str, failures: Mapping[Any, InfeasibleError]) -> InfeasibleError:

@@ -86,15 +86,15 @@ def _by_staircase(values: Floats, keys: Ints) -> tuple[Ints, Bools]:
     """An order of the points, and in that order which of them are non-dominated."""
     count = values.shape[1]
     order, *second = parallel_map(np.argsort, list(values[: max(len(values) - 1, 1)]), count > _WORTH_THREADS)
-    ranks, slots = np.ones(count, dtype=np.int64), 2
+    # Sweeps filter millions of points at once, so the scratch is kept narrow.
+    narrow = np.int32 if count < 2**31 - 1 else np.int64
+    ranks, slots = np.ones(count, dtype=narrow), 2
     if second:
-        dominance.dense_ranks(values[1], second[0], ranks)
+        dominance.dense_ranks(values[1], second.pop(), ranks)
         ranks, slots = ranks.take(order), count + 1
     bits = np.zeros((-(-slots.bit_length() // 6), slots // 64 + 1), dtype=np.int64)
-    steps, front = np.zeros((slots, 2), dtype=np.int64), np.zeros(count, dtype=bool)
-    dominance.sweep_staircase(
-        values[0].take(order), ranks, values[-1].take(order), keys.take(order), bits, steps, front
-    )
+    steps, front = np.zeros((slots, 2), dtype=narrow), np.zeros(count, dtype=bool)
+    dominance.sweep_staircase(values[0].take(order), ranks, values[-1].take(order), order, keys, bits, steps, front)
     return order, front
 
 

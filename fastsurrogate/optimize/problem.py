@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Bools, Floats
 from .._compiled.screening import pair_distances
@@ -26,6 +27,7 @@ from .sieve import Layout
 
 # A value this close to the end of a range, as a share of the range, is taken to be on it.
 _ROUNDING = 1e-9
+_PIECE = 8192
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -123,8 +125,10 @@ class Problem:
 
     def columns(self, planes: Floats) -> dict[str, Any]:
         """The planes by name, with the user's levels."""
-        settings = dict(self.factors.table(planes[: self.inputs]).items())
-        return settings | dict(zip(self.names[self.inputs :], planes[self.inputs :], strict=False))
+        columns: dict[str, Any] = dict(zip(self.names, planes, strict=False))
+        for name, levels in self.factors.levels.items():
+            columns[name] = pd.Index(levels).take(columns[name].astype(np.intp))
+        return columns
 
     def evaluate(self, planes: Floats) -> Floats:
         """Fill in the needed rows and the distance, given the free inputs."""
@@ -143,14 +147,14 @@ class Problem:
                 nearest = values.clip(span.low, span.high)
                 np.copyto(values, nearest, where=np.abs(values - nearest) <= _ROUNDING * (self.spans[row] or 1e-6))
 
-    def measure_distance(self, planes: Floats) -> int:
-        """Fill in the distance, and count the settings that are like the runs."""
-        for position, region in enumerate(self.regions):
-            with np.errstate(all="ignore"):
-                offsets = region.offsets(planes[: self.inputs], range(self.inputs))
-            centre = np.zeros((len(offsets), 1))
-            inside = pair_distances(centre, offsets, self.largest, planes[self.distance], position == 0)
-        return inside
+    def measure_distance(self, planes: Floats) -> None:
+        """Fill in the distance, in pieces that stay in the cache."""
+        for start in range(0, planes.shape[1], _PIECE):
+            piece = planes[:, start : start + _PIECE]
+            for position, region in enumerate(self.regions):
+                with np.errstate(all="ignore"):
+                    offsets = region.offsets(piece[: self.inputs], range(self.inputs))
+                pair_distances(np.zeros((len(offsets), 1)), offsets, self.largest, piece[self.distance], position == 0)
 
     def predict(self, planes: Floats) -> None:
         """Fill in the needed responses and defined quantities."""
