@@ -63,7 +63,7 @@ def sweep_staircase(
     """
     _insert(bits, 0)
     for point in range(len(first)):
-        rank, height = np.int64(ranks[point]), item(last, point)
+        rank, height = ranks[point], item(last, point)
         before = _highest_up_to(bits, rank)
         rival = steps[before, 0]
         if before != 0 and item(last, rival) <= height:

@@ -18,6 +18,8 @@ from .measured import best_runs
 from .problem import Problem
 
 Search = Literal["grid", "nsga2"]
+# A prediction this share of the measured range outside that range has nothing to back it.
+FAR_BEYOND = 0.1
 # An objective that varies by less than this share of its size has no range, only rounding.
 _NO_RANGE = 64 * np.finfo(np.float64).eps
 
@@ -91,6 +93,7 @@ def assemble(
         picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
     evaluated, skipped, feasible = (sum(counts) for counts in zip(*(one[1:] for one in outcomes.values()), strict=True))
     reasons = {level: str(error) for level, error in failures.items()}
+    _mention_far_predictions(models, picks[goals.objectives])
     measured = best_runs(models, problem)
     return Front(table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search)
 
@@ -125,6 +128,20 @@ def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
             from_ideal += ((values - values[best]) / span) ** 2
         picks.append(int(best))
     return [*picks, int(from_ideal.argmin())]
+
+
+def _mention_far_predictions(models: list[Model], picks: pd.DataFrame) -> None:
+    """A search is drawn to wherever a model overshoots, also between the runs."""
+    for model in models:
+        for name, measured in zip(model.responses_, model.training_.measured, strict=True):
+            if name in picks and (low := measured.min()) < (high := measured.max()):
+                predicted = picks[name].to_numpy()
+                beyond = np.maximum(low - predicted, predicted - high)
+                if beyond.max() > FAR_BEYOND * (high - low):
+                    logging.getLogger("fastsurrogate").info(
+                        f"A pick predicts {name} = {predicted[beyond.argmax()]:.4g}, but the runs gave {low:.4g} to "
+                        f"{high:.4g}. That may be an artefact of the model: confirm it with a run."
+                    )
 
 
 def _for_every_level(by: str, failures: Mapping[Any, InfeasibleError]) -> InfeasibleError:

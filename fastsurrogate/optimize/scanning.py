@@ -86,15 +86,24 @@ class Scanner:
         self._layout = problem.layout()
         self._capacity = min(grid.tile_rows, grid.rows) * min(grid.tile_columns, grid.columns)
 
-    def work(self, steps: Iterable[int], archive: Archive, advance: Callable[[], None] = lambda: None) -> Ints:
-        """Offer the feasible points of these steps to the archive. Returns the counts evaluated and feasible."""
+    def work(
+        self,
+        steps: Iterable[int],
+        archive: Archive,
+        advance: Callable[[], None] = lambda: None,
+        sieve: Sieve | None = None,
+    ) -> Ints:
+        """Offer the archive the feasible points of these steps that pass `sieve`, by default its own.
+
+        Returns the counts evaluated and feasible.
+        """
         scan, kept = self.scan, np.empty(self._capacity, dtype=np.int64)
         evaluated = feasible = 0
         for count, planes, indices_of in self.batches(steps, advance):
             layout = self._layout
             if self.problem.uncertain:
                 planes, indices_of, layout = self._confident(planes, indices_of, kept)
-            passed, positions = archive.sieve.screen(planes, planes.shape[1], layout, kept)
+            passed, positions = (sieve or archive.sieve).screen(planes, planes.shape[1], layout, kept)
             evaluated, feasible = evaluated + count, feasible + passed
             if len(positions):
                 values = np.array([planes[row].take(positions) for row in scan.carried])

@@ -25,9 +25,12 @@ from .pareto import nondominated
 from .problem import Problem
 from .responses import as_models
 from .scanning import Scan, Scanner
+from .sieve import Sieve
 
 # An executor gets at least this many blocks where there are tiles enough, each of at most so many steps.
-_FEWEST_BLOCKS, _BLOCK_STEPS, _BLOCKS_IN_FLIGHT = 16, 32, 256
+_FEWEST_BLOCKS, _BLOCK_STEPS = 16, 32
+# How many blocks are out at a time, at first and in the end.
+_FIRST_BLOCKS, _MOST_BLOCKS = 4, 512
 _SAMPLE, _ZOOMS = 4096, 5
 
 
@@ -119,22 +122,26 @@ def _scan_here(scan: Scan, archive: Archive, advance: Callable[..., None]) -> In
     return np.sum(_on_threads(scan, partial(Scanner(scan).work, archive=archive, advance=advance)), axis=0)
 
 
-def _scan_block(scan: Scan, steps: range, boxes: Floats | None, room: int) -> tuple[Ints, Points]:
+def _scan_block(scan: Scan, steps: range, boxes: Floats | None, room: int, sieve: Sieve | None) -> tuple[Ints, Points]:
     archive = scan.archive(boxes, room)
     with serial_blas():
-        return Scanner(scan).work(steps, archive), archive.front()
+        return Scanner(scan).work(steps, archive, sieve=sieve), archive.front()
 
 
 def _spread(scan: Scan, archive: Archive, executor: Executor, advance: Callable[..., None]) -> Ints:
-    """Merge the fronts of blocks as they finish. Only a window of blocks is out at a time, to bound memory."""
+    """Merge the fronts of blocks as they finish.
+
+    Each block takes along the sieve of the front so far, so few go out until that has taken shape.
+    """
     size = min(-(-scan.steps // _FEWEST_BLOCKS), _BLOCK_STEPS)
     blocks = (range(start, min(start + size, scan.steps)) for start in range(0, scan.steps, size))
-    counts = np.zeros(2, dtype=np.int64)
+    counts, window = np.zeros(2, dtype=np.int64), _FIRST_BLOCKS
     out: dict[Future, range] = {}
     try:
         while True:
-            for block in itertools.islice(blocks, _BLOCKS_IN_FLIGHT - len(out)):
-                out[executor.submit(_scan_block, scan, block, archive.boxes, archive.room)] = block
+            sieve = archive.sieve if len(archive.sieve.strong) else None
+            for block in itertools.islice(blocks, window - len(out)):
+                out[executor.submit(_scan_block, scan, block, archive.boxes, archive.room, sieve)] = block
             if not out:
                 return counts
             for future in wait(out, return_when=FIRST_COMPLETED).done:
@@ -142,6 +149,7 @@ def _spread(scan: Scan, archive: Archive, executor: Executor, advance: Callable[
                 counts += block_counts
                 archive.add(front)
                 advance(len(out.pop(future)))
+                window = min(window + 1, _MOST_BLOCKS)
     finally:
         for future in out:
             future.cancel()

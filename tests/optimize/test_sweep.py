@@ -201,6 +201,15 @@ def test_a_level_with_no_feasible_point_is_reported_and_left_out(edm_ml):
     assert front.evaluated == 2 * 21**2
 
 
+def test_a_pick_far_beyond_the_runs_is_mentioned(caplog):
+    line = fs.ResponseSurface(degree=1).fit(np.arange(5.0)[:, None], np.arange(5.0))
+    with caplog.at_level("INFO", "fastsurrogate"):
+        fs.sweep(line, points=3, maximize="y")
+        assert "A pick" not in caplog.text
+        fs.sweep(line, points=3, bounds={"x0": (0, 6)}, extrapolate=True, maximize="y")
+    assert "A pick predicts y = 6, but the runs gave 0 to 4" in caplog.text
+
+
 def test_by_takes_a_number_with_listed_values(edm_ml):
     front = fs.sweep(edm_ml, points=5, bounds={"current": {5, 9}}, minimize="Ra", by="current")
     assert front.table.current.tolist() == front.measured.current.tolist() == [5, 9]
