@@ -27,7 +27,7 @@ from .effects import by_influence
 from .words import Words
 
 _SIDE = 81
-_MOST_DEFAULT_LEVELS = 4
+_MOST_DEFAULT_LEVELS, _MOST_NAMED_INPUTS = 4, 7
 _VEIL = (1.0, 1.0, 1.0, 0.6)
 
 
@@ -94,6 +94,9 @@ def contours(
     words = Words(models)
     others = [factors.names[row] for row in problem.free if factors.names[row] not in (x, y, by)]
     fixed = ", ".join(f"{name} = {words.value(name, settings[name])}" for name in others)
+    if len(others) > _MOST_NAMED_INPUTS:
+        fixed = f"the {'runs’ centre' if front is None else 'knee'} in the {len(others)} other inputs"
+        fixed += f", but for {listed(held)}" if held else ""
     notes = [f"{factors.names[row]} follows from the other inputs" for row in problem.followers]
     return style.finished(figure, legend, "; ".join([f"At {fixed}"] * bool(fixed) + notes))
 

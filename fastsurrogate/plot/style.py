@@ -20,7 +20,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from .._settings import as_names, listed
 
 # Okabe and Ito's colours and viridis stay distinct under every kind of colour blindness.
-COLOURS = BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+BLUE, VERMILION, SKY = "#0072B2", "#D55E00", "#56B4E9"
+COLOURS = BLUE, "#E69F00", "#009E73", VERMILION, "#CC79A7", SKY, "#F0E442", "#999999"
 COLOUR_MAP = "viridis"
 INK, GREY, PALE = "#222222", "#777777", "#E6E6E6"
 

@@ -38,7 +38,8 @@ class Language(ABC):
     comment: str
     preamble: tuple[str, ...]
     times, over = "*", "/"
-    # Templates for exp, sin, cos, tanh, log, sqrt, abs, power, clip, and equal, which gives 1.0 or 0.0.
+    # A function is `library` and its own name, unless `calls` has a template. "equal" gives 1.0 or 0.0.
+    library = ""
     calls: ClassVar[Mapping[str, str]]
     _reserved: re.Pattern[str]
 
@@ -47,7 +48,7 @@ class Language(ABC):
         return bool(re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,62}", name)) and not self._reserved.fullmatch(name)
 
     def call(self, function: str, *operands: str) -> str:
-        return self.calls[function].format(*operands)
+        return self.calls.get(function, f"{self.library}{function}({{}})").format(*operands)
 
     @abstractmethod
     def assign(self, name: str, value: str, new: bool = True) -> str: ...
@@ -69,9 +70,8 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 class Python(Language):
-    comment, preamble = "#", ("import math",)
+    comment, preamble, library = "#", ("import math",), "math."
     calls: ClassVar = {
-        **{name: f"math.{name}({{}})" for name in ("exp", "sin", "cos", "tanh", "log", "sqrt")},
         "abs": "math.fabs({})",
         "power": "math.pow({}, {})",
         "clip": "{1} if {0} < {1} else {2} if {0} > {2} else {0}",
@@ -107,7 +107,6 @@ class Python(Language):
 class C(Language):
     comment, preamble = "//", ("#include <math.h>",)
     calls: ClassVar = {
-        **{name: f"{name}({{}})" for name in ("exp", "sin", "cos", "tanh", "log", "sqrt")},
         "abs": "fabs({})",
         "power": "pow({}, {})",
         "clip": "fmin(fmax({}, {}), {})",
@@ -162,7 +161,6 @@ class Matlab(Language):
     comment, preamble = "%", ("% Save each function in a file of its name. Arguments may be arrays of one size.",)
     times, over = ".*", "./"
     calls: ClassVar = {
-        **{name: f"{name}({{}})" for name in ("exp", "sin", "cos", "tanh", "log", "sqrt", "abs")},
         "power": "({}).^{}",
         "clip": "min(max({}, {}), {})",
         "equal": "double({} == {})",
