@@ -33,6 +33,11 @@ def _exp(power: sympy.Expr) -> sympy.Expr:
     return sympy.exp(Bracket(power) if power.has(sympy.Add) else power, evaluate=False)
 
 
+def _symmetric(function: Any, parity: int) -> Callable[[sympy.Expr], sympy.Expr]:
+    """An even (1) or odd (−1) function, written without a leading minus sign in its argument."""
+    return lambda a: parity * function(-a, evaluate=False) if a.as_coeff_Mul()[0] < 0 else function(a, evaluate=False)
+
+
 # Functions stay unevaluated, which is quicker and keeps SymPy from treating |x| as complex.
 _OPERATORS: dict[str, Callable[..., sympy.Expr]] = {
     "add": lambda a, b: a + b,
@@ -41,9 +46,9 @@ _OPERATORS: dict[str, Callable[..., sympy.Expr]] = {
     "divide": lambda a, b: a / b,
     "square": lambda a: a**2,
     "exp": _exp,
-    "sin": lambda a: sympy.sin(a, evaluate=False),
-    "cos": lambda a: sympy.cos(a, evaluate=False),
-    "tanh": lambda a: sympy.tanh(a, evaluate=False),
+    "sin": _symmetric(sympy.sin, -1),
+    "cos": _symmetric(sympy.cos, 1),
+    "tanh": _symmetric(sympy.tanh, -1),
     "plog": lambda a: sympy.log(sympy.Abs(a, evaluate=False), evaluate=False),
     "psqrt": lambda a: sympy.Pow(sympy.Abs(a, evaluate=False), sympy.S.Half, evaluate=False),
 }

@@ -6,11 +6,12 @@ from ..._arrays import Floats
 from ..parts import part
 from ..scratch import on_stack
 from ..trees import CONSTANT, FACTOR, LEVEL, LINK, MAX_NODES, SHIFT, VARIABLE
-from .genes import admit, append_nodes, arity, take_gene
+from .genes import admit, arity, copy_nodes, take_gene
 from .scoring import add_gene, drop_gene
 from .state import SPARE_GENES, Pool, Record, below, uniform
 
-_CONSTANT_LEAVES = 0.08
+_CONSTANT_LEAVES, _CONSTANT_OPERANDS = 0.1, 0.35
+_DOUBLE_WRAPS = 0.5
 _WHOLE_GENE_CROSSOVERS = 0.2
 _REPLACEMENTS = 0.8
 # Mutations of one gene, and then of the list of genes. All are equally likely.
@@ -23,9 +24,9 @@ def set_node(nodes: Floats, node: int, operation: int, link: int, shift: float, 
 
 
 @part
-def _set_leaf(control: Record, inputs: Record, row: int, nodes: Floats, node: int) -> None:
-    """A standard leaf of input `row`, or for a negative row a random leaf."""
-    if row < 0 and uniform(control) < _CONSTANT_LEAVES:
+def _set_leaf(control: Record, inputs: Record, row: int, constants: float, nodes: Floats, node: int) -> None:
+    """A standard leaf of input `row`, or for a negative row a random leaf, a constant with the chance `constants`."""
+    if row < 0 and uniform(control) < constants:
         return set_node(nodes, node, CONSTANT, 0, 0.0, (below(control, 61) - 30) / 10)
     row = below(control, len(inputs)) if row < 0 else row
     known = inputs[row]
@@ -55,7 +56,7 @@ def _grow(control: Record, inputs: Record, nodes: Floats, depth: int, full: bool
             depths[waiting] = depths[waiting + arity(operation) - 1] = left - 1
             waiting += arity(operation)
         else:
-            _set_leaf(control, inputs, -1, nodes, node)
+            _set_leaf(control, inputs, -1, _CONSTANT_LEAVES, nodes, node)
     return node
 
 
@@ -77,13 +78,13 @@ def splice(control: Record, pool: Pool, base: int, start: int, stop: int, donor:
         old, new = pool.nodes[base, start + node], pool.nodes[donor, first + node]
         same &= old[0] == new[0] and (old[LINK], old[SHIFT], old[FACTOR]) == (new[LINK], new[SHIFT], new[FACTOR])
     size = pool.genes[base].size
-    if same or size + (end - first) - (stop - start) > pool.nodes.shape[1]:
+    if same or first == end or size + (end - first) - (stop - start) > pool.nodes.shape[1]:
         return 0
     index = take_gene(control, pool)
     gene, nodes = pool.genes[index], pool.nodes[index]
-    append_nodes(gene, nodes, pool.nodes[base], 0, start)
-    append_nodes(gene, nodes, pool.nodes[donor], first, end)
-    append_nodes(gene, nodes, pool.nodes[base], stop, size)
+    copy_nodes(pool.nodes[base], 0, start, nodes, 0)
+    after = copy_nodes(pool.nodes[donor], first, end, nodes, start)
+    gene.size = copy_nodes(pool.nodes[base], stop, size, nodes, after)
     if admit(control, pool.inputs, gene, nodes):
         return index
     control.free_genes += 1
@@ -137,6 +138,27 @@ def _jolt(control: Record, inputs: Record, leaf: Floats) -> None:
 
 
 @part
+def _wrap(control: Record, pool: Pool, nodes: Floats, start: int, stop: int) -> tuple[int, int]:
+    """Put a subtree under one or two new operators in the scratch gene. Returns where that starts and ends.
+
+    Two at once reach forms such as exp(−x²), whose intermediate steps would fit too badly to survive.
+    """
+    scratch, first, end = pool.nodes[0], 2, 2 + stop - start
+    if end + 4 > len(scratch):
+        return 0, 0
+    copy_nodes(nodes, start, stop, scratch, first)
+    for _ in range(1 + (uniform(control) < _DOUBLE_WRAPS)):
+        operation = _random_function(control)
+        if arity(operation) == 2:
+            before = uniform(control) < 0.5
+            _set_leaf(control, pool.inputs, -1, _CONSTANT_OPERANDS, scratch, first - 1 if before else end)
+            first, end = first - before, end + 1 - before
+        set_node(scratch, end, operation, 0, 0.0, 0.0)
+        end += 1
+    return first, end
+
+
+@part
 def mutate(control: Record, pool: Pool, child: Record, gram: Floats) -> bool:
     """Returns whether the child changed."""
     kind, position = below(control, _DROP_GENE + 1), below(control, child.count)
@@ -160,20 +182,16 @@ def mutate(control: Record, pool: Pool, child: Record, gram: Floats) -> bool:
         donor, first = base, _subtree_start(nodes, end - 1)
     elif kind == _JOLT:
         stop = start + 1
-        set_node(scratch, 0, int(nodes[start, 0]), int(nodes[start, LINK]), nodes[start, SHIFT], nodes[start, FACTOR])
+        copy_nodes(nodes, start, stop, scratch, 0)
         _jolt(control, pool.inputs, scratch[0])
     elif kind == _SWAP and start == root:
         same_input = nodes[root, 0] != CONSTANT and uniform(control) < 0.5
-        _set_leaf(control, pool.inputs, int(nodes[root, LINK]) if same_input else -1, scratch, 0)
+        _set_leaf(control, pool.inputs, int(nodes[root, LINK]) if same_input else -1, _CONSTANT_LEAVES, scratch, 0)
     elif kind == _SWAP:
         if arity(operation) != arity(nodes[root, 0]) or operation == nodes[root, 0]:
             return False
         start = root
         set_node(scratch, 0, operation, 0, 0.0, 0.0)
-    elif len(scratch) > 1:  # A new operator over the subtree, with a leaf as any second operand.
-        start, end = stop, arity(operation)
-        _set_leaf(control, pool.inputs, -1, scratch, 0)
-        set_node(scratch, end - 1, operation, 0, 0.0, 0.0)
     else:
-        return False
+        first, end = _wrap(control, pool, nodes, start, stop)
     return _replace(control, child, gram, position, splice(control, pool, base, start, stop, donor, first, end))

@@ -191,16 +191,15 @@ def release_output(control: Record, pool: Pool) -> None:
 
 @part
 def take_gene(control: Record, pool: Pool) -> int:
-    """An unused gene, without nodes."""
+    """An unused gene."""
     control.free_genes -= 1
-    index = pool.free[control.free_genes]
-    pool.genes[index].size = 0
-    return index
+    return pool.free[control.free_genes]
 
 
 @part
-def append_nodes(gene: Record, nodes: Floats, source: Floats, start: int, stop: int) -> None:
+def copy_nodes(source: Floats, start: int, stop: int, target: Floats, first: int) -> int:
+    """Returns where the copy ends."""
     for node in range(stop - start):
         for field in range(NODE):
-            nodes[gene.size + node, field] = source[start + node, field]
-    gene.size += stop - start
+            target[first + node, field] = source[start + node, field]
+    return first + stop - start

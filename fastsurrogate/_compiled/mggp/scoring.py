@@ -11,7 +11,7 @@ from .genes import fetch_output, inner_products, release_output
 from .state import PROBES, STRIDE, Pool, Record
 
 MATRIX = STRIDE * STRIDE
-# A gene is collinear if the earlier ones leave less than this share of its variance unexplained.
+# A gene is collinear if the newer ones leave less than this share of its variance unexplained.
 COLLINEAR = 1e-9
 # The rounding error in a sum of squares, per squared weight. Adding it keeps rounding from winning a tournament.
 _ROUNDING = 1e-14
@@ -81,7 +81,8 @@ def _solve(control: Record, candidate: Record, gram: Floats, genes: Record) -> i
     """Set the weights and the error. Returns the position of a gene that has to go, or −1."""
     matrix, size = on_stack(MATRIX), candidate.count
     fill_matrix(matrix, size, candidate, gram, genes)
-    for pivot in range(size):
+    # Newest first: the true term of a formula is collinear with any good approximation, and has to displace it.
+    for pivot in range(size - 1, -1, -1):
         if not matrix[pivot * STRIDE + pivot] > COLLINEAR:
             return pivot
         sweep(matrix, size, pivot)

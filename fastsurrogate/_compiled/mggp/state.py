@@ -90,7 +90,8 @@ class Crowd(NamedTuple):
 
 
 def most_nodes(max_depth: int) -> int:
-    return min(2**max_depth - 1, MAX_NODES)
+    """The room for a gene, which is never less than a mutation needs to build one in."""
+    return min(2 ** max(max_depth, 4) - 1, MAX_NODES)
 
 
 def bytes_of_run(population: int, max_genes: int, max_depth: int) -> int:

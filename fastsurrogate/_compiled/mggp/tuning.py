@@ -8,7 +8,7 @@ from ..maths import fma
 from ..parts import part
 from ..scratch import on_stack
 from ..trees import BLOCK, CONSTANT, FACTOR, LINK, NODE, SHIFT, VARIABLE, backward, forward
-from .genes import admit, append_nodes, centre_output, inner_products, own_factor, own_shift, take_gene
+from .genes import admit, centre_output, copy_nodes, inner_products, own_factor, own_shift, take_gene
 from .scoring import EXACT, MATRIX, copy_candidate, fill_matrix, score, sweep
 from .state import MAX_TUNED, STRIDE, Crowd, Pool, Record, below, uniform
 
@@ -19,6 +19,8 @@ _MOST_TRIALS = 12
 _SETTLED = 0.95
 # Rounding may add this share to the error.
 _ROUNDING_LOSS = 0.003
+# A constant this near to a short number becomes it, even where others need many digits.
+_NEARLY_ROUND = 1e-6
 # A constant is a field of a node of the gene at a position. It has a scale, or 0 if redundant, and a change.
 _COLUMNS = 5
 _POSITION, _NODE, _FIELD, _SCALE, _CHANGE = range(_COLUMNS)
@@ -102,7 +104,7 @@ def _linearise(pool: Pool, candidate: Record, gram: Floats, constants: Floats, c
                 matrix[row * STRIDE + column] = matrix[column * STRIDE + row] = product
             matrix[row * STRIDE + row] = 1.0
             matrix[row * STRIDE + size] = matrix[size * STRIDE + row] = covariance * scales[row]
-    for pivot in range(genes):
+    for pivot in range(genes - 1, -1, -1):
         sweep(matrix, size, pivot)
 
 
@@ -130,7 +132,7 @@ def _own_copy(control: Record, pool: Pool, original: Record, trial: Record, posi
     shared = original.genes[position]
     if trial.genes[position] == shared:
         index = trial.genes[position] = take_gene(control, pool)
-        append_nodes(pool.genes[index], pool.nodes[index], pool.nodes[shared], 0, pool.genes[shared].size)
+        pool.genes[index].size = copy_nodes(pool.nodes[shared], 0, pool.genes[shared].size, pool.nodes[index], 0)
         trial.known = min(trial.known, position)
     return int(trial.genes[position])
 
@@ -201,7 +203,9 @@ def shorten(control: Record, pool: Pool, crowd: Crowd, which: int) -> None:
                     for field in range(SHIFT, FACTOR + 1):
                         if _is_own(pool.inputs, leaf, field):
                             size = known.upper - known.lower if field == SHIFT else abs(leaf[FACTOR])
-                            leaf[field] = _rounded(leaf[field], size, digits)
+                            short = _rounded(leaf[field], size, 3)
+                            is_short = abs(short - leaf[field]) < _NEARLY_ROUND * size
+                            leaf[field] = short if is_short else _rounded(leaf[field], size, digits)
         if trial.known == trial.count or _adopt_trial(
             control, pool, crowd, which, candidate.error * (1 + _ROUNDING_LOSS)
         ):
