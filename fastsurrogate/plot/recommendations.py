@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..optimize.front import Front
+from ..optimize.front import FAR_BEYOND, Front
 from .markup import Html, joined, table, tag
 from .words import Words, in_a_sentence
 
 _MOST_MEASURED = 8
 # In characters: the width of the page, and of a column of numbers.
 _PAGE_WIDTH, _NUMBER_WIDTH = 95, 8
-# A prediction this share of the measured range outside that range has nothing to back it.
-_FAR_BEYOND = 0.1
 _KNEE = "best compromise"
 _RANGES = "A new measurement should fall in the range under its prediction 19 times in 20."
 
@@ -131,7 +129,7 @@ class Recommendations:
 
     def _beyond_the_runs(self, row: int) -> list[str]:
         varied = [name for name in self.outcomes if np.ptp(self.words.ranges.get(name, 0)) > 0]
-        return [name for name in varied if self._outside(name, row, _FAR_BEYOND)]
+        return [name for name in varied if self._outside(name, row, FAR_BEYOND)]
 
     def _flags(self, row: int) -> Html:
         flags = [f"may break {limit}" for limit in self._limits_at_risk(row)]
