@@ -78,7 +78,7 @@ def expression(
     with distribute(False):  # Keeps a (x − c) as it is written.
         terms = [term(weight, tree) for weight, tree in function.terms]
         total = sympy.Add(_number(function.intercept), *terms)
-        return sympy.exp(total, evaluate=False) if logged else total
+        return _exp(total) if logged else total
 
 
 def readable(formula: sympy.Expr, factors: Factors) -> str:
@@ -94,8 +94,10 @@ def readable(formula: sympy.Expr, factors: Factors) -> str:
 
 
 def _number(value: float) -> sympy.Expr:
-    # From text, SymPy keeps and prints every digit. From a float it prints only 15.
-    return sympy.Integer(int(value)) if value.is_integer() and abs(value) < 1e6 else sympy.Float(repr(value))
+    if value.is_integer() and abs(value) < 1e6:
+        return sympy.Integer(int(value))
+    # SymPy prints only 15 digits unless it is told to keep more.
+    return sympy.Float(repr(value), 15 if float(f"{value:.15g}") == value else 17)
 
 
 def _indicator(symbol: sympy.Symbol, values: list[float], code: int) -> sympy.Expr:

@@ -9,7 +9,7 @@ import numpy as np
 from .._arrays import Floats
 from .._compiled.mggp.scoring import EXACT
 from .._compiled.threads import stop_if_abandoned
-from .._compiled.trees import CONSTANT, DIVIDE, FACTOR, LINK, MULTIPLY, SHIFT, SQUARE, VARIABLE
+from .._compiled.trees import CONSTANT, DIVIDE, FACTOR, LEVEL, LINK, MULTIPLY, SHIFT, SQUARE, VARIABLE
 from .._settings import check_integer
 from ..data.training import Training
 from .mggp_sample import MOST_SEARCHED_ROWS, Sample
@@ -65,7 +65,10 @@ class Finisher:
         trees = [_plain(gene, sample) for gene in found.genes]
         outputs = outputs_of(trees, self._columns)
         fit, basis, residuals = least_squares(outputs[:, :count], sample.target, sample.shares)
-        estimate = math.log(held_out_error(basis, residuals, sample.runs) + EXACT) + _optimism(found, sample.evidence)
+        # A term that rests on one run is believed only where the runs were repeated.
+        undefined = math.sqrt(2 * sample.noise) if sample.repeats >= count else 10.0
+        error = max(held_out_error(basis, residuals, sample.runs, undefined), sample.noise, EXACT)
+        estimate = math.log(error) + _optimism(found, sample)
         predicted = fit.intercept + fit.weights @ outputs[:, count:]
         beyond = max(predicted.max() - sample.highest, sample.lowest - predicted.min())
         # The better a formula predicts, the further it is believed where it leaves the plausible values.
@@ -122,13 +125,17 @@ def _spread_front(candidates: Iterable[Found]) -> list[Found]:
     return front
 
 
-def _optimism(found: Found, evidence: float) -> float:
+def _optimism(found: Found, sample: Sample) -> float:
     """How much lower the log of the held-out error is than on new runs, because genes were picked to fit these.
 
     As in Akaike's corrected criterion, each node and constant costs more as the fit uses up the degrees of freedom.
     """
-    choices = 3 * sum(map(len, found.genes)) + 2 * found.constants
-    return choices / max(evidence - len(found.genes) - found.constants - 1, 0.3)
+    nodes, leaves = sum(map(len, found.genes)), sum(int((gene[:, 0] <= LEVEL).sum()) for gene in found.genes)
+    alternatives = np.maximum(sample.inputs["levels"][sample.varying], 1).sum()
+    # The best of k useless alternatives gains about 2 ln k.
+    choices = 3 * (nodes - leaves) + 2 * math.log(max(alternatives, 4)) * leaves + 2 * found.constants
+    spare = sample.evidence - len(found.genes) - found.constants - 1
+    return choices / max(spare, min(sample.repeats, 3), 0.3)
 
 
 def _plain(gene: Floats, sample: Sample) -> Tree:

@@ -25,6 +25,7 @@ class Sample:
 
     `points` are corners and inner points of the input range. `evidence` is the number of independent results: a
     run counts once if its rows are near copies of each other, and by its rows if they are spread like the table's.
+    `noise` is the variance that `repeats` rows with the same settings show to be in the means.
     """
 
     def __init__(self, training: Training, target: Floats, logged: bool) -> None:
@@ -37,6 +38,9 @@ class Sample:
         self.runs = renumbered(runs[first]) if runs.min() < runs.max() else np.arange(len(first))
         self.centre, self.scale = map(float, centre_and_scale(target))
         self.target = np.bincount(labels, (target[rows] - self.centre) / self.scale) / counts
+        self.repeats = len(rows) - len(first)
+        scatter = (target[rows] - self.centre) / self.scale - self.target[labels]
+        self.noise = float(scatter @ scatter) / max(self.repeats, 1) * len(first) / len(rows)
         self.varying = np.flatnonzero(np.ptp(self.codes, axis=1))
         self.evidence = self._evidence(factors)
         self.inputs = _describe_inputs(factors, min(_MARGIN_GAPS / self.evidence, _WIDEST_MARGIN))

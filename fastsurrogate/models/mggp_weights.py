@@ -8,6 +8,7 @@ from .._arrays import Floats, Ints
 from .trees import Tree
 
 _BLOCK_ROWS = 2048
+_NUDGE = 1e-9
 
 
 class Fit(NamedTuple):
@@ -55,9 +56,12 @@ def fit_in_blocks(trees: list[Tree], codes: Floats, target: Floats, start: Fit) 
     return start._replace(intercept=intercept, weights=start.weights + weights, error=error)
 
 
-def held_out_error(basis: Floats, residuals: Floats, runs: Ints) -> float:
-    """The mean squared error when each run in turn is left out of the weights, in closed form."""
-    whole = 1 + 1e-9  # A run that alone decides a weight gets a huge error instead of an undefined one.
+def held_out_error(basis: Floats, residuals: Floats, runs: Ints, undefined: float) -> float:
+    """The mean squared error when each run in turn is left out of the weights, in closed form.
+
+    A run that alone decides a weight has the error 0/0, which two nudges turn into about `undefined`.
+    """
+    whole, residuals = 1 + _NUDGE, residuals + _NUDGE * undefined * basis[:, 0]
     sizes = np.bincount(runs)
     errors, alone = residuals / (whole - (basis**2).sum(axis=1)), sizes[runs] == 1
     total = float(errors[alone] @ errors[alone])

@@ -115,6 +115,24 @@ def test_noisy_copies_do_not_pass_for_evidence():
     assert by_run.score(rows, rows["y"]) < 0.4 < by_row.score(rows, rows["y"])
 
 
+def test_chance_fits_are_not_chosen():
+    random = np.random.default_rng(0)
+    tables = [
+        random.normal(size=(6, 60)),
+        np.repeat(random.normal(size=(3, 2)), 5, axis=0),
+        pd.DataFrame({"label": [f"run {number}" for number in range(30)]}),
+    ]
+    for X, most in zip(tables, [1, 0, 0], strict=True):
+        y = random.normal(size=len(X))
+        assert len(fs.MGGP(generations=30).fit(X, y).fitted_[0].terms) <= most
+
+
+def test_two_repeated_settings_that_differ_are_told_apart():
+    X = np.repeat([[1.0], [2.0]], 5, axis=0)
+    y = X[:, 0] + np.random.default_rng(0).normal(size=10) / 10
+    np.testing.assert_allclose(fs.MGGP().fit(X, y).predict([[1], [2]]), [y[:5].mean(), y[5:].mean()], rtol=1e-6)
+
+
 def test_a_few_large_groups_still_give_a_formula():
     X, y = sampled("x0*x1 + sin(x2)", 3, -2, 2)
     noisy = y + np.random.default_rng(0).normal(size=100) / 10
@@ -129,7 +147,7 @@ def test_the_held_out_error_is_that_of_refits(genes, labels, seed):
     for run in range(runs.max() + 1):
         weights, _ = naive.least_squares(outputs[:, runs != run], y[runs != run])
         squares += ((y - weights[0] - weights[1:] @ outputs)[runs == run] ** 2).sum()
-    assert held_out_error(*least_squares(outputs, y, np.full(40, 1 / 40))[1:], runs) == pytest.approx(squares / 40)
+    assert held_out_error(*least_squares(outputs, y, np.full(40, 1 / 40))[1:], runs, 1) == pytest.approx(squares / 40)
 
 
 def test_a_long_table_is_searched_in_part_and_weighted_in_full():
