@@ -51,9 +51,13 @@ def pack_spec(kind: int, caps: Floats, degree: int = 0) -> Floats:
     return spec
 
 
+@inlined_part
 def padded(count: int) -> int:
-    """A row length from which whole `Lanes` can be loaded on any processor."""
-    return -(-count // 32) * 32
+    """A row length from which whole `Lanes` can be loaded on any processor.
+
+    One more cache line keeps rows from lying a power of two apart, where they would evict each other.
+    """
+    return -(-count // 32) * 32 + 8
 
 
 def _halved(times: Value) -> Value:
@@ -73,6 +77,18 @@ def halved_from(start: Value, times: Value) -> Value:
     return (start * _halved(times)).where(times.compare("<", _MOST_HALVINGS), 0.0)
 
 
+@elementwise
+def _by_number(distance: Value, x: Value, other: Value) -> Value:
+    """The squared distance with one more input."""
+    t = x - other
+    return t.fma(t, distance)
+
+
+@elementwise
+def _by_level(distance: Value, x: Value, other: Value, cap: Value) -> Value:
+    return distance.where(x.compare("==", other), distance + cap * cap)
+
+
 @inlined_part
 def kernel(
     spec: Floats, many: Floats, many_at: int, many_step: int, one: Floats, one_at: int, one_step: int, lowered: int
@@ -85,10 +101,8 @@ def kernel(
     distance, product = repeat(0.0), repeat(1.0)
     if kind == RBF:
         for j in range(inputs):
-            t = load(many, many_at + j * many_step) - item(one, one_at + j * one_step)
-            if item(spec, CAPS + j) < math.inf:
-                t = minimum(absolute(t), item(spec, CAPS + j))
-            distance = fma(t, t, distance)
+            x, other, cap = load(many, many_at + j * many_step), item(one, one_at + j * one_step), item(spec, CAPS + j)
+            distance = _by_level(distance, x, other, cap) if cap < math.inf else _by_number(distance, x, other)
         return halved(distance)
     if kind == POLYNOMIAL:
         base = repeat(1.0)
@@ -126,12 +140,16 @@ def _four_distances(
     a = b = c = d = repeat(0.0)
     for j in range(inputs):
         x, here, cap = load(many, first + j * step), at + j * stride, item(spec, CAPS + j)
-        s, t = x - item(centres, here), x - item(centres, here + 1)
-        u, v = x - item(centres, here + 2), x - item(centres, here + 3)
+        s, t, u, v = item(centres, here), item(centres, here + 1), item(centres, here + 2), item(centres, here + 3)
         if cap < math.inf:
-            s, t = minimum(absolute(s), cap), minimum(absolute(t), cap)
-            u, v = minimum(absolute(u), cap), minimum(absolute(v), cap)
-        a, b, c, d = fma(s, s, a), fma(t, t, b), fma(u, u, c), fma(v, v, d)
+            a, b, c, d = (
+                _by_level(a, x, s, cap),
+                _by_level(b, x, t, cap),
+                _by_level(c, x, u, cap),
+                _by_level(d, x, v, cap),
+            )
+        else:
+            a, b, c, d = _by_number(a, x, s), _by_number(b, x, t), _by_number(c, x, u), _by_number(d, x, v)
     return a, b, c, d
 
 
@@ -144,7 +162,7 @@ def kernel_rows(
     From `at` on, `centres` has a padded row per input, and then the weights. Unless `out_step` is 0, the kernel
     for centre i goes to out[i × out_step].
     """
-    stride, inputs = (count + 31) & -32, int(item(spec, INPUTS))
+    stride, inputs = padded(count), int(item(spec, INPUTS))
     weights_at, weighted = at + inputs * stride, repeat(0.0)
     blocked = count & -4 if item(spec, KIND) == RBF else 0
     for top in range(0, blocked, 4):

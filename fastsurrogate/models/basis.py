@@ -78,7 +78,7 @@ class Basis:
         stretch, features = kernels.STRETCH[KINDS[self.kernel]] / self.length, count + self.trend_size
         records = np.array((self.centre, self.scale, stretch, self.bend, self.low, self.high, self.terms))
         header = (count, padded(count), features, self.unbounded)
-        room, weights = np.empty(inputs * padded(count)), np.zeros(features) if weights is None else weights
+        room, weights = np.zeros(inputs * padded(count)), np.zeros(features) if weights is None else weights
         body = np.concatenate((self.spec(stretch), header, records.ravel("F"), room, weights))
         expansion.place_centres(body, centres)
         return body
