@@ -113,16 +113,16 @@ def test_second_core(figure, large_model):
     def speed_up():
         best, tables = {1: np.inf, 2: np.inf}, []
         try:
-            for threads in (1, 2) * 2:
+            for threads in (1, 2) * 3:
                 fs.set_threads(threads)
-                taken = seconds(lambda: tables.append(fs.sweep(large_model, points=48, **large_sweep.GOALS).table))
+                taken = seconds(lambda: tables.append(fs.sweep(large_model, points=52, **large_sweep.GOALS).table))
                 best[threads] = min(best[threads], taken)
         finally:
             fs.set_threads(None)
         assert all(table.equals(tables[0]) for table in tables)
         return best[1] / best[2]
 
-    figure("Sweep, gain from a second core", "2.5 × 10⁸ points", speed_up, "×", at_least=1.8, higher_is_better=True)
+    figure("Sweep, gain from a second core", "3.8 × 10⁸ points", speed_up, "×", at_least=1.8, higher_is_better=True)
 
 
 @pytest.mark.parametrize("objectives", [2, 3, 4, 6])

@@ -142,3 +142,11 @@ def screen(
             survivors += 1
             alive &= alive - 1
     return feasible, survivors
+
+
+@compiled
+def collect(planes: Floats, rows: Ints, signs: Floats, positions: Ints, out: Floats) -> None:
+    """`out = planes[rows][:, positions] * signs`, in one call, since each call may have to wait for the GIL."""
+    for row in range(len(rows)):
+        for column in range(len(positions)):
+            out[row, column] = item(planes, rows[row] * planes.shape[1] + positions[column]) * item(signs, row)

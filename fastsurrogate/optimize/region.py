@@ -61,8 +61,9 @@ class Region:
 
     def offsets(self, codes: Floats, inputs: Sequence[int]) -> Floats:
         """(directions, m): the share of these `inputs`, whose values are `codes`. The shares of all inputs add up."""
-        offsets = self.slopes[:, list(inputs)] @ (codes - self.centres[list(inputs), None])
-        for row, values in zip(inputs, codes, strict=True):
-            if row in self.level_offsets:
-                offsets += self.level_offsets[row].take(values.astype(np.intp), axis=1)
+        rows = np.array(inputs, dtype=np.intp)
+        offsets = self.slopes.take(rows, axis=1).dot(codes - self.centres.take(rows)[:, None])
+        for row, table in self.level_offsets.items():
+            if row in inputs:
+                offsets += table.take(codes[inputs.index(row)].astype(np.intp), axis=1)
         return offsets

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .._compiled.screening import pair_distances
+from .._compiled.screening import collect, pair_distances
 from .._compiled.threads import stop_if_abandoned
 from ..data.tiles import FoldedGrid, Tile
 from .archive import Archive, Points
@@ -98,7 +98,7 @@ class Scanner:
         Returns the counts evaluated and feasible.
         """
         scan, kept = self.scan, np.empty(self._capacity, dtype=np.int64)
-        evaluated = feasible = 0
+        carried, evaluated, feasible = np.array(scan.carried), 0, 0
         for count, planes, indices_of in self.batches(steps, advance):
             layout = self._layout
             if self.problem.uncertain:
@@ -106,8 +106,8 @@ class Scanner:
             passed, positions = (sieve or archive.sieve).screen(planes, planes.shape[1], layout, kept)
             evaluated, feasible = evaluated + count, feasible + passed
             if len(positions):
-                values = np.array([planes[row].take(positions) for row in scan.carried])
-                values *= scan.signs
+                values = np.empty((len(carried), len(positions)))
+                collect(planes, carried, scan.signs, positions, values)
                 archive.add(Points(indices_of(positions), values))
         return np.array([evaluated, feasible])
 
@@ -168,7 +168,8 @@ class Scanner:
 
     def _indices(self, tile: Tile, positions: Ints) -> Ints:
         columns, width = self.scan.grid.columns, len(tile.columns)
-        return positions + positions // width * (columns - width) + (tile.rows.start * columns + tile.columns.start)
+        indices = positions + (tile.rows.start * columns + tile.columns.start)
+        return indices if width == columns else indices + positions // width * (columns - width)
 
     def _confident(
         self, planes: Floats, indices_of: Callable[[Ints], Ints], kept: Ints
