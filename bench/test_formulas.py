@@ -69,7 +69,7 @@ def held_out_errors(case: Case) -> tuple[float, float]:
     predicted = np.empty((2, len(y)))
     for held in case.folds(5, leave_one_out_up_to=0):
         noise = np.std(y[~held] - LinearRegression().fit(X[~held], y[~held]).predict(X[~held]))
-        search = {"population_size": 300, "max_length": 30, "max_evaluations": 100_000, "n_threads": fs.get_threads()}
+        search = {"population_size": 300, "max_length": 30, "max_evaluations": 60_000, "n_threads": fs.get_threads()}
         choice = {"objectives": ["r2", "length"], "uncertainty": [noise]}
         operon = SymbolicRegressor(optimizer_iterations=5, random_state=0, **search, **choice)
         seconds = timed_fit(operon, X[~held], y[~held])

@@ -10,6 +10,7 @@ import pandas as pd
 from .._arrays import Floats
 from .._compiled.mggp.evolution import evolve
 from .._compiled.mggp.state import MAX_FUNCTIONS, MAX_GENES, MAX_TOURNAMENT, bytes_of_run
+from .._compiled.mggp.tuning import ROUNDING_LOSS
 from .._compiled.threads import get_threads, parallel_map
 from .._memory import check_fits
 from .._settings import as_names, check_integer, check_number, listed
@@ -176,7 +177,7 @@ class MGGP(FormulaModel[EvolvedSum]):
         search, finisher = Search(sample, self._settings()), Finisher(training, response, target, logged, sample)
 
         def meets_target(found: Found) -> bool:
-            return self.target is not None and finisher.rmse(finisher.finish(found)[0]) <= self.target
+            return finisher.rmse(finisher.finish(found)[0]) * (1 + ROUNDING_LOSS) <= (self.target or 0)
 
         def run(number: int) -> tuple[list[Found], int]:
             with _clock.get().turn() as is_over:

@@ -134,7 +134,7 @@ def _optimism(found: Found, sample: Sample) -> float:
     alternatives = np.maximum(sample.inputs["levels"][sample.varying], 1).sum()
     # The best of k useless alternatives gains about 2 ln k.
     choices = 3 * (nodes - leaves) + 2 * math.log(max(alternatives, 4)) * leaves + 2 * found.constants
-    spare = sample.evidence - len(found.genes) - found.constants - 1
+    spare = sample.evidence - len(found.genes) - found.constants - 2
     return choices / max(spare, min(sample.repeats, 3), 0.3)
 
 

@@ -73,15 +73,12 @@ class Search:
                 control["function_count"], control[name][: len(value)] = len(value), value
             else:
                 control[name] = value
-        control["max_genes"] = max(min(control["max_genes"], len(sample.target) - 2), 1)
+        control["max_genes"] = max(min(control["max_genes"], len(sample.target) - 1), 1)
         control["widest_angle"] = sample.widest_angle
         control["widest_spread"] = _SPREAD + 2 * math.sqrt(len(sample.target))
         control["least_gain"] = _LEAST_GAIN / sample.evidence
-        if self.has_signal:
-            control["lowest"], control["highest"] = (
-                (sample.lowest - mean) / deviation,
-                (sample.highest - mean) / deviation,
-            )
+        control["lowest"] = (sample.lowest - mean) / (deviation or 1.0)
+        control["highest"] = (sample.highest - mean) / (deviation or 1.0)
 
     def start(self, seed: np.uint64) -> tuple[np.ndarray, Pool, Crowd]:
         """The state of a new run."""

@@ -25,6 +25,7 @@ OPERATOR_COSTS = {
     **dict.fromkeys(("exp", "sin", "cos", "tanh", "plog"), 0.6),
 }
 _LEAF_COST = 0.08
+_MOST_SHOWN_TERMS = 100
 
 
 class TreeSum(Fitted):
@@ -108,6 +109,8 @@ class FormulaModel(Model[Sum]):
         return _expressions[function]
 
     def _describe(self, response: int) -> list[str]:
+        if (terms := len(self.fitted_[response].terms)) > _MOST_SHOWN_TERMS:
+            return [f"A sum of {terms:,} terms; formula() gives them"]
         from .formula import readable
 
         name, factors = self.responses_[response], self.training_.factors

@@ -127,10 +127,12 @@ def test_chance_fits_are_not_chosen():
         assert len(fs.MGGP(generations=30).fit(X, y).fitted_[0].terms) <= most
 
 
-def test_two_repeated_settings_that_differ_are_told_apart():
-    X = np.repeat([[1.0], [2.0]], 5, axis=0)
-    y = X[:, 0] + np.random.default_rng(0).normal(size=10) / 10
-    np.testing.assert_allclose(fs.MGGP().fit(X, y).predict([[1], [2]]), [y[:5].mean(), y[5:].mean()], rtol=1e-6)
+@pytest.mark.parametrize("means", [[1, 2], [1, 7, 3]])
+def test_a_few_repeated_levels_that_differ_are_told_apart(means):
+    X = np.repeat(means, 5)[:, None]
+    y = X[:, 0] + np.random.default_rng(0).normal(size=len(X)) / 10
+    model = fs.MGGP(categorical=["x0"]).fit(X, y)
+    np.testing.assert_allclose(model.predict(X[::5]), y.reshape(-1, 5).mean(axis=1), rtol=1e-6)
 
 
 def test_a_few_large_groups_still_give_a_formula():

@@ -18,7 +18,7 @@ _MOST_TRIALS = 12
 # Tuning stops at a step that leaves more than this share of the error.
 _SETTLED = 0.95
 # Rounding may add this share to the error.
-_ROUNDING_LOSS = 0.003
+ROUNDING_LOSS = 0.003
 # A constant this near to a short number becomes it, even where others need many digits.
 _NEARLY_ROUND = 1e-6
 # A constant is a field of a node of the gene at a position. It has a scale, or 0 if redundant, and a change.
@@ -207,6 +207,6 @@ def shorten(control: Record, pool: Pool, crowd: Crowd, which: int) -> None:
                             is_short = abs(short - leaf[field]) < _NEARLY_ROUND * size
                             leaf[field] = short if is_short else _rounded(leaf[field], size, digits)
         if trial.known == trial.count or _adopt_trial(
-            control, pool, crowd, which, candidate.error * (1 + _ROUNDING_LOSS)
+            control, pool, crowd, which, candidate.error * (1 + ROUNDING_LOSS)
         ):
             return
