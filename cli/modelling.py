@@ -13,8 +13,6 @@ from .arguments import check_outputs, names_in, one_name
 from .experiments import Experiments, new_model
 from .terminal import data_stream, say, show_json, show_table, tell
 
-_LEAST_USEFUL_R2 = 0.05
-
 
 def fit(
     data: options.Data,
@@ -95,7 +93,7 @@ def compare(
         logged = "r2_log" in own and own["r2_log"].notna().any()
         title = f"{response}{', fitted in logs' if logged else ''}: best first ({scores.attrs['method']})"
         show_table(title, [("model", list(own.index)), *metric_columns(own)])
-        if own["r2_log" if logged else "r2"].max() < _LEAST_USEFUL_R2:
+        if response in scores.attrs["uninformative"]:
             say(f"Every model predicts {response} no better than the mean of the runs does.", "")
 
 

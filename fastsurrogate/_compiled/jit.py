@@ -1,4 +1,4 @@
-"""Compile options and caching, for every compiled routine."""
+"""Compile options and caching, for every routine that Python calls. Those that only compiled code calls are parts."""
 
 import hashlib
 import logging
@@ -20,7 +20,7 @@ FINGERPRINT = hashlib.sha256(
 
 # Every option is spelled out, because Numba inherits unset ones from the first caller.
 # Fast maths would hide NaN, and Python's error model blocks vectorised division.
-OPTIONS = {"fastmath": False, "error_model": "numpy", "boundscheck": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"fastmath": False, "error_model": "numpy", "boundscheck": False, "no_cfunc_wrapper": True}
 
 
 def compiled(function: Function) -> Function:
@@ -33,20 +33,9 @@ def brief(function: Function) -> Function:
     return _compile(function, nogil=False, _nrt=False)
 
 
-def internal(function: Function) -> Function:
-    """A routine that only compiled code calls. It counts no references, so it cannot allocate arrays."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **OPTIONS)(function))
-
-
-def inlined(function: Function) -> Function:
-    """Like `internal`, and always inlined: for the body of a hot loop."""
-    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True, **OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
-
-
 def _compile(function: Function, **options: bool) -> Function:
     function.__qualname__ += f"_{FINGERPRINT}"
-    dispatcher = numba.njit(**OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process instead.
         dispatcher.enable_caching()
     return cast(Function, dispatcher)

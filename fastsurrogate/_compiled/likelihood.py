@@ -47,7 +47,7 @@ _LANE_NUMBERS = np.arange(float(WIDTH))
 class Problem(NamedTuple):
     """Arrays with a value per centre have rows of a `padded` length, filled up with zeros."""
 
-    count: int
+    size: int
     spec: Floats  # The kernel, with its caps in standardised units.
     inputs: Floats  # (d, padded), standardised.
     stretch: float  # The kernel's t for one length scale.
@@ -80,7 +80,7 @@ class Workspace(NamedTuple):
 @part
 def value(problem: Problem, work: Workspace, theta: Floats) -> float:
     """−log likelihood less a constant, or infinity if K cannot be factorised."""
-    n, stride, q = problem.count, problem.rows.shape[1], len(problem.features)
+    n, stride, q = problem.size, problem.rows.shape[1], len(problem.features)
     rows, matrix, solved, gram, centres, spec = (
         problem.rows,
         work.matrix,
@@ -134,7 +134,7 @@ def value(problem: Problem, work: Workspace, theta: Floats) -> float:
 @part
 def slopes(problem: Problem, work: Workspace, theta: Floats, gradient: Floats, curvature: Floats) -> None:
     """After `value` at the same θ: its gradient, and the average-information matrix, which is near its Hessian."""
-    n, stride, q, size = problem.count, problem.rows.shape[1], len(problem.features), len(theta)
+    n, stride, q, size = problem.size, problem.rows.shape[1], len(problem.features), len(theta)
     matrix, solved, gram, images = work.matrix, work.solved, work.gram, work.images
     signal, noise, pivot = math.exp(theta[SIGNAL]), math.exp(theta[NOISE]), gram[q, q]
     # Make the last row of `solved` α, and the matrix P = K⁻¹ less the part that the trend explains.
@@ -179,7 +179,7 @@ def slopes(problem: Problem, work: Workspace, theta: Floats, gradient: Floats, c
 @part
 def _contract(problem: Problem, work: Workspace, signal: float, run: float) -> None:
     """∂K/∂θ α and the trace of P ∂K/∂θ, for σf², σr² and the length scales, with no n × n × d array."""
-    n, stride, spec, centres = problem.count, problem.rows.shape[1], work.spec, work.centres
+    n, stride, spec, centres = problem.size, problem.rows.shape[1], work.spec, work.centres
     images, traces, column, alpha_at = work.images, work.traces, work.column, len(problem.features) * stride
     rows, solved, matrix, kind = problem.rows, work.solved, work.matrix, item(spec, KIND)
     shifts = work.shifts

@@ -8,7 +8,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -38,6 +38,7 @@ class _Shared:
         """A forked child has none of its parent's threads, and may have inherited a held lock."""
         self.lock = threading.Lock()
         self.blas_users = 0
+        self.helping: set[Future] = set()
         self.pool = self.new_pool()
 
     def new_pool(self) -> ThreadPoolExecutor:
@@ -74,7 +75,8 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded
 
     The caller works too and waits only for helpers that have started, so calls may nest.
     """
-    helpers = min(_shared.threads, len(items)) - 1 if threaded else 0
+    # A helper that found no idle thread would wait in the pool's queue, holding on to the work's arrays.
+    helpers = min(_shared.threads - len(_shared.helping), len(items)) - 1 if threaded else 0
     results: list[Any] = [None] * len(items)
     failures: list[BaseException] = []
     tickets = itertools.count()
@@ -95,11 +97,15 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded
         take_items()
         return results
     futures = [_shared.pool.submit(copy_context().run, take_items_or_record_failure) for _ in range(helpers)]
+    _shared.helping.update(futures)
+    for future in futures:
+        future.add_done_callback(_shared.helping.discard)
     try:
         copy_context().run(take_items_or_record_failure)
         for future in futures:
             if not future.cancel():
                 future.result()
+            _shared.helping.discard(future)  # Its callback may come too late for the next call.
     except BaseException as interruption:
         failures.append(interruption)
         raise

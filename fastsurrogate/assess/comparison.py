@@ -24,15 +24,18 @@ def compare(
     """`cross_validate`'s metrics for each model, indexed by (response, model).
 
     `models` is a list, or a mapping from names; by default the four families with their default settings.
-    `r2_log` is R² of the logarithms, for a response that was fitted in logs. `attrs["method"]` says how.
+    `r2_log` is R² of the logarithms, for a response that was fitted in logs. `attrs["method"]` says how
+    the models were validated, and `attrs["uninformative"]` lists the responses that none predicts better than the mean.
     """
-    scores = {}
+    scores, useful = {}, set()
     for name, model in _named(models).items():
         validation = validate(model, read_training(X, y, groups, model.categorical), folds)
         scores[name] = validation.metrics.assign(r2_log=validation.log_metrics["r2"])
+        useful |= set(validation.metrics.index) - set(validation.uninformative)
     table = pd.concat(scores, names=["model"]).swaplevel().loc[validation.metrics.index]
     table = table if table["r2_log"].notna().any() else table.drop(columns="r2_log")
     table.attrs["method"] = validation.method
+    table.attrs["uninformative"] = [name for name in validation.metrics.index if name not in useful]
     return table
 
 

@@ -54,7 +54,7 @@ def as_table(data: Any, argument: str, prefix: str) -> pd.DataFrame:
 def as_array(data: Any, argument: str) -> np.ndarray:
     """An array in which numbers stay numbers beside text, and masked cells are empty."""
     if isinstance(data, np.ma.MaskedArray):
-        return data.astype(np.float64).filled(np.nan)
+        return np.ma.filled(data.astype(np.float64), np.nan)
     try:
         array = np.asarray(data)
     except ValueError:

@@ -80,14 +80,15 @@ class KernelFit(KernelExpansion):
         within = (merged.row_target - merged.target[centre]) / self.variances.noise
         return (self.alpha[centre] * merged.share[centre] + within) / merged.row_share / self.unit
 
-    def held_out(self) -> tuple[Floats, Floats | None]:
-        """Each row's prediction, and deviation if there is one, with its run left out and hyperparameters held."""
+    def held_out(self) -> tuple[Floats, Floats]:
+        """Each row's prediction and deviation with its run left out and hyperparameters held."""
         residuals, variances = self.system.held_out(self.merged, self.alpha)
         predicted = self.offset + self.unit * (self.merged.target - residuals)
         return predicted[self.merged.centre_of_row], self._held_out_std(variances)
 
-    def _held_out_std(self, variances: Floats) -> Floats | None:
-        return None
+    def _held_out_std(self, variances: Floats) -> Floats:
+        """An LS-SVM has no deviation."""
+        return np.full(len(self.merged.centre_of_row), np.nan)
 
     def log_likelihood(self, random_trend: bool) -> float:
         """Of the rows, at the best constant. The other trend terms are at their best too, unless `random_trend`."""

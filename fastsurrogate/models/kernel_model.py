@@ -36,7 +36,7 @@ class KernelModel(Model[Fit]):
         with serial_blas():
             means, stds = zip(*(function.held_out() for function in self.fitted_), strict=True)
         method = "leaving out one run at a time in closed form, with hyperparameters held"
-        std = None if stds[0] is None else np.array(stds)
+        std = np.array(stds) if self.fitted_type.has_std else None
         return Validation(training.responses, training.measured, np.array(means), std, self.logged_, method)
 
     def _kernel_scale(self, function: Fit) -> float:

@@ -1,4 +1,8 @@
-"""Tune an LS-SVM by a zooming logarithmic grid search on the error of leaving out one run at a time."""
+"""Tune an LS-SVM by a zooming logarithmic grid search on the error of leaving out one run at a time.
+
+That error looks only at the runs, and a search will find any swing between them. So among settings with nearly the
+same error, one that stays near the measured range at probe points wins.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -15,6 +19,9 @@ MOST_TUNED = 1200
 POINTS, ROUNDS = 7, 4
 GAMMA_RANGE, SIGMA2_RANGE = (1e-3, 1e6), (1e-2, 1e4)
 DEGREES = (1, 2, 3, 4, 5)
+# Predictions may pass the measured range by this share of it. Each share beyond adds as much to the squared error,
+# up to a limit that lets a clearly better fit win.
+_FREE_OVERSHOOT, _MOST_PENALTY, _PROBES = 0.15, 0.2, 512
 
 # A setting's candidates for the first round, and whether later rounds zoom in between them.
 Axis = tuple[Sequence[float], bool]
@@ -30,9 +37,16 @@ def tune(merged: Merged, basis_for: Callable[[float], Basis], shapes: Axis, gamm
     if merged.count < 2 or len(shapes[0]) == len(gammas[0]) == 1:
         return shapes[0][len(shapes[0]) // 2], gammas[0][len(gammas[0]) // 2]
     runs = _runs_by_size(merged.runs if merged.runs.max() > 0 else np.arange(merged.count))
-    scorer = cache(lambda shape: held_out_errors(basis_for(shape), merged, runs))
+    probes, low, high = _probes(merged, basis_for(shapes[0][0])), merged.target.min(), merged.target.max()
+    trial = cache(lambda shape: trials(basis_for(shape), merged, runs, probes))
+
+    def scores(shape: float) -> Floats:
+        errors, probed = trial(shape)(gammas[0])
+        overshoot = np.maximum(probed - high, low - probed).max(axis=1) / (high - low or 1.0)
+        return np.nan_to_num(errors * (1 + np.clip(overshoot - _FREE_OVERSHOOT, 0.0, _MOST_PENALTY)), nan=np.inf)
+
     for _ in range(ROUNDS):
-        errors = np.array(parallel_map(lambda shape: scorer(shape)(gammas[0]), shapes[0], merged.count > 40))  # noqa: B023
+        errors = np.array(parallel_map(scores, shapes[0], merged.count > 40))
         # Among errors that differ only by rounding, the first wins, whatever the order of the rows.
         row, column = np.argwhere(errors <= errors.min() * (1 + 1e-9) + 1e-20)[0]
         best = shapes[0][row], gammas[0][column]
@@ -40,27 +54,39 @@ def tune(merged: Merged, basis_for: Callable[[float], Basis], shapes: Axis, gamm
     return best
 
 
-def held_out_errors(basis: Basis, merged: Merged, runs: list[Ints]) -> Callable[[Sequence[float]], Floats]:
-    """A function from values of γ to sums of squared held-out errors. One eigendecomposition serves them all."""
+def trials(basis: Basis, merged: Merged, runs: list[Ints], probes: Floats) -> Callable[..., tuple[Floats, Floats]]:
+    """A function from values of γ to their sums of squared held-out errors, and their predictions at the probes.
+
+    One eigendecomposition serves them all.
+    """
     ones = merged.share**-0.5  # Scaling by this makes every centre's noise 1/γ.
     kernel = basis.features(merged.codes, merged.codes)[: merged.count]
     values, vectors = np.linalg.eigh(kernel * ones * ones[:, None])
     constant, target = ones @ vectors, (ones * merged.target) @ vectors
 
-    def errors(gammas: Sequence[float]) -> Floats:
+    def try_out(gammas: Sequence[float]) -> tuple[Floats, Floats]:
         inverse = 1 / (np.maximum(values, 0.0) + 1 / np.array(gammas)[:, None])
         norms = inverse @ constant**2
         bias = (inverse * constant) @ vectors.T / np.sqrt(norms)[:, None]
-        alpha = (inverse * (target - constant * (inverse @ (constant * target) / norms)[:, None])) @ vectors.T
+        intercepts = (inverse @ (constant * target) / norms)[:, None]
+        alpha = (inverse * (target - constant * intercepts)) @ vectors.T
         sums = np.zeros(len(gammas))
         for rows in runs:
             own = vectors[rows]
             for number, (weights, shift) in enumerate(zip(inverse, bias[:, rows], strict=True)):
                 blocks = own * weights @ own.mT - shift[:, :, None] * shift[:, None, :]
                 sums[number] += np.square(np.linalg.solve(blocks, alpha[number][rows][:, :, None])).sum()
-        return np.nan_to_num(sums, nan=np.inf)
+        return sums, intercepts + (alpha * ones) @ basis.features(merged.codes, probes)[: merged.count]
 
-    return errors
+    return try_out
+
+
+def _probes(merged: Merged, basis: Basis) -> Floats:
+    """Settings like the runs: each is a run moved by most of the difference between two others."""
+    drawn = np.argsort(merged.target, kind="stable")[np.random.default_rng(0).integers(merged.count, size=(3, _PROBES))]
+    start, towards, away = (merged.codes.take(rows, axis=1) for rows in drawn)
+    moved = start + 0.7 * (towards - away) * (basis.levels == 0)[:, None]
+    return np.clip(moved, merged.codes.min(axis=1, keepdims=True), merged.codes.max(axis=1, keepdims=True))
 
 
 def _runs_by_size(runs: Ints) -> list[Ints]:

@@ -1,15 +1,17 @@
 """Constructor arguments by scikit-learn's conventions, without importing it."""
 
 import inspect
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
 
 from .._settings import listed
 
+_signature: Callable[[type], inspect.Signature] = cache(inspect.signature)
 
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    return {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
+
+def _defaults(model: object) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in _signature(model.__class__).parameters.items()}
 
 
 class Parameters:
@@ -17,7 +19,7 @@ class Parameters:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in _defaults(self)}
 
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments. They take effect at the next `fit`."""
@@ -32,7 +34,7 @@ class Parameters:
         return type(self)(**self.get_params())
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = _defaults(self)
         changed = [f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(defaults[k])]
         return f"{type(self).__name__}({', '.join(changed)})"
 

@@ -126,7 +126,7 @@ class Tuner:
         given[inputs + 3 :, :count] = basis.trend(merged.codes) * self.term_scale[:, None] if basis.order else 1.0
         repeats, scatter = (0, 0.0) if self.known_noise else (merged.repeats, merged.scatter)
         problem = Problem(
-            count=count,
+            size=count,
             spec=basis.spec(1.0),
             inputs=given[:inputs],
             stretch=STRETCH[KINDS[basis.kernel]],

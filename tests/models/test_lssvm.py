@@ -38,7 +38,9 @@ def test_both_leave_one_out_routes_match_refits(case, shape, gamma, grouped):
     np.testing.assert_allclose(model.loo().predictions["y"], expected, atol=1e-6)
     function = model.fitted_[0]
     merged = function.merged
-    error = lssvm_tuning.held_out_errors(function.basis, merged, lssvm_tuning._runs_by_size(merged.runs))([gamma])[0]
+    runs, probes = lssvm_tuning._runs_by_size(merged.runs), model.training_.factors.codes(case.queries)
+    (error,), (probed,) = lssvm_tuning.trials(function.basis, merged, runs, probes)([gamma])
+    np.testing.assert_allclose(function.offset + function.unit * probed, model.predict(case.queries), atol=1e-6)
     assert (error + merged.scatter) * function.unit**2 == pytest.approx(np.sum((case.y - expected) ** 2), rel=1e-6)
 
 

@@ -1,0 +1,119 @@
+"""Forks, concurrent callers, and the compile cache."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from experiments import experiment
+from families import FAMILIES, each_family
+from sklearn.model_selection import cross_val_score
+
+import fastsurrogate as fs
+from fastsurrogate._compiled.threads import parallel_map
+
+
+def threaded_work(model):
+    X, y, _ = experiment(rows=50)
+    fitted = model.clone().fit(X, y)
+    return fitted.predict_grid(fs.Grid.over(fitted, 250))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_forked_workers_after_threads_were_used(threads):
+    threads(3)
+    expected = list(map(threaded_work, FAMILIES.values()))
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert all(map(np.array_equal, pool.map_async(threaded_work, FAMILIES.values()).get(120), expected))
+
+
+def test_spawned_workers():
+    X, y, queries = experiment()
+    models = [model.clone().fit(X, y) for model in FAMILIES.values()]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        for model in models:
+            assert np.array_equal(pool.submit(model.predict, queries).result(120), model.predict(queries))
+    scores = [cross_val_score(fs.GaussianProcess(), X[["x0", "x1"]], y, n_jobs=jobs) for jobs in (1, 2)]
+    assert np.array_equal(*scores)
+
+
+@each_family
+def test_concurrent_callers(model):
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(threaded_work, [model] * 6))
+    assert all(np.array_equal(result, threaded_work(model)) for result in results)
+
+
+def test_concurrent_first_use_of_one_model():
+    X, y, queries = experiment(rows=200)
+    shared, alone = (fs.GaussianProcess(n_starts=1).fit(X, y) for _ in range(2))
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(lambda _: shared.predict(queries, return_std=True), range(12)))
+    assert all(np.array_equal(result, alone.predict(queries, return_std=True)) for result in results)
+
+
+def test_a_failure_on_one_thread_stops_the_others(threads):
+    threads(3)
+    started = []
+
+    def work(item):
+        started.append(threading.get_ident())
+        time.sleep(0.002)
+        if item == 20:
+            raise KeyError(item)
+
+    with pytest.raises(KeyError):
+        parallel_map(work, range(5000))
+    assert len(set(started)) > 1
+    assert len(started) < 2500
+
+
+@pytest.mark.parametrize("count", [0, -1, 1.5, "2"])
+def test_a_bad_thread_count(count):
+    with pytest.raises(ValueError, match="whole number"):
+        fs.set_threads(count)
+
+
+CODE_A_POINT = """
+import numpy as np
+from fastsurrogate._compiled.coding import code_points, pack_layout
+codes = np.empty((1, 1))
+code_points(pack_layout([0.0], [7.0], [np.array([0.0, 7.0])]), np.array([[7.0]]), codes)
+print(codes[0, 0], len(code_points.stats.cache_hits))
+"""
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A copy of the package that has never run, and a function that starts a script on it."""
+    shutil.copytree(Path(fs.__file__).parent, tmp_path / "fastsurrogate", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    return lambda: subprocess.Popen(
+        [sys.executable, "-c", CODE_A_POINT], cwd=tmp_path, stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_two_first_runs_at_once_and_then_an_upgrade(installed, tmp_path):
+    assert [run.communicate()[0].split()[0] for run in [installed(), installed()]] == ["1.0", "1.0"]
+    assert installed().communicate()[0].split() == ["1.0", "1"]
+    # Numba itself would not notice a change in another file than the routine's own.
+    with (tmp_path / "fastsurrogate" / "_compiled" / "lanes.py").open("a") as file:
+        file.write("# A later release.\n")
+    assert installed().communicate()[0].split() == ["1.0", "0"]
+
+
+def test_nowhere_to_write_a_cache(installed, tmp_path, monkeypatch):
+    # A file in each folder's place stops even an administrator.
+    for blocked in (tmp_path / "fastsurrogate" / "_compiled" / "__pycache__", tmp_path / "home"):
+        blocked.touch()
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert [installed().communicate()[0].split() for _ in range(2)] == [["1.0", "0"]] * 2
