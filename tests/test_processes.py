@@ -15,9 +15,10 @@ import pytest
 from experiments import experiment
 from families import FAMILIES, each_family
 from sklearn.model_selection import cross_val_score
+from threadpoolctl import threadpool_info
 
 import fastsurrogate as fs
-from fastsurrogate._compiled.threads import parallel_map
+from fastsurrogate._compiled.threads import parallel_map, serial_blas
 
 
 def threaded_work(model):
@@ -58,6 +59,22 @@ def test_concurrent_first_use_of_one_model():
     with ThreadPoolExecutor(6) as pool:
         results = list(pool.map(lambda _: shared.predict(queries, return_std=True), range(12)))
     assert all(np.array_equal(result, alone.predict(queries, return_std=True)) for result in results)
+
+
+def test_blas_is_serial_while_any_thread_asks_and_is_then_restored():
+    def counts():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    with serial_blas():
+        assert counts() == {1}
+    before, first, second = counts(), serial_blas(), serial_blas()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        second.__enter__()
+        other.submit(first.__exit__, None, None, None).result()
+        assert counts() == {1}
+        second.__exit__(None, None, None)
+        assert counts() == before
 
 
 def test_a_failure_on_one_thread_stops_the_others(threads):

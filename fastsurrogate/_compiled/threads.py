@@ -122,12 +122,19 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _let_any_thread_set_limits() -> None:
+    """threadpoolctl obeys only the thread that last set a limit, until that thread leaves a `with` block."""
+    with _blas().limit(limits=None):
+        pass
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread, since its last bits depend on its thread count. Safe to overlap and nest."""
     with _shared.lock:
         if _shared.blas_limit is None:
             _shared.blas_limit = _blas().limit(limits=1)
+            _let_any_thread_set_limits()
         _shared.blas_users += 1
     try:
         yield
@@ -137,3 +144,4 @@ def serial_blas() -> Iterator[None]:
             if _shared.blas_users == 0:
                 _shared.blas_limit.restore_original_limits()
                 _shared.blas_limit = None
+                _let_any_thread_set_limits()
