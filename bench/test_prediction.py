@@ -1,8 +1,8 @@
 """Prediction with the kernel models, through each interface."""
 
 import tracemalloc
-from functools import cache
-from timeit import repeat
+from functools import cache, partial
+from timeit import repeat, timeit
 
 import egobox
 import numba
@@ -35,6 +35,12 @@ def close(ours, theirs):
 def best(call, number=1):
     call()
     return min(repeat(call, number=number, repeat=7)) / number
+
+
+def time_ratio(models, points, **options):
+    """The first model's best time over the second's, taken in alternation."""
+    times = [[timeit(partial(model.predict, points, **options), number=1) for model in models] for _ in range(30)]
+    return np.divide(*np.min(times, axis=0))
 
 
 def peers(twin, points, std=False):
@@ -92,12 +98,8 @@ def test_means_and_deviations(race, rows, inputs, target):
 @pytest.mark.parametrize("std", [False, True])
 def test_default_beside_plain_likelihood(figure, rows, inputs, std):
     points, models = queries(rows, inputs, 1.2e7), [fitted(rows, inputs, method)[0] for method in ("bayes", "ml")]
-
-    def ratio():
-        return np.divide(*(best(lambda model=model: model.predict(points, return_std=std)) for model in models))
-
     work = f'{"Mean and deviation" if std else "Mean"}: the default\'s time over that of "ml"'
-    figure(work, f"n = {rows:,}, d = {inputs}", ratio, "×", at_most=1.5)
+    figure(work, f"n = {rows:,}, d = {inputs}", lambda: time_ratio(models, points, return_std=std), "×", at_most=1.5)
 
 
 @pytest.mark.parametrize(
@@ -105,11 +107,12 @@ def test_default_beside_plain_likelihood(figure, rows, inputs, std):
 )
 def test_other_kernels(figure, other):
     points, models = queries(200, 6), [other.fit(*experiment(200, 6)), fitted(200, 6)[0]]
-
-    def ratio():
-        return np.divide(*(best(lambda model=model: model.predict(points)) for model in models))
-
-    figure("Mean: time over that of the RBF Gaussian process", f"`{other!r}`, n = 200", ratio, "×")
+    figure(
+        "Mean: time over that of the RBF Gaussian process",
+        f"`{other!r}`, n = 200",
+        lambda: time_ratio(models, points),
+        "×",
+    )
 
 
 def test_one_point_from_python(race):

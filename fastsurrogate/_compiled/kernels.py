@@ -133,24 +133,19 @@ def decay(kind: float, t: Lanes) -> Lanes:
 
 
 @inlined_part
-def _four_distances(
+def _three_distances(
     spec: Floats, inputs: int, many: Floats, first: int, step: int, centres: Floats, at: int, stride: int
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Σ t² to four neighbouring centres. Sharing each load keeps the arithmetic units full."""
-    a = b = c = d = repeat(0.0)
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Σ t² to three neighbouring centres. Sharing each load keeps the processor busy; four would spill registers."""
+    a = b = c = repeat(0.0)
     for j in range(inputs):
         x, here, cap = load(many, first + j * step), at + j * stride, item(spec, CAPS + j)
-        s, t, u, v = item(centres, here), item(centres, here + 1), item(centres, here + 2), item(centres, here + 3)
+        s, t, u = item(centres, here), item(centres, here + 1), item(centres, here + 2)
         if cap < math.inf:
-            a, b, c, d = (
-                _by_level(a, x, s, cap),
-                _by_level(b, x, t, cap),
-                _by_level(c, x, u, cap),
-                _by_level(d, x, v, cap),
-            )
+            a, b, c = _by_level(a, x, s, cap), _by_level(b, x, t, cap), _by_level(c, x, u, cap)
         else:
-            a, b, c, d = _by_number(a, x, s), _by_number(b, x, t), _by_number(c, x, u), _by_number(d, x, v)
-    return a, b, c, d
+            a, b, c = _by_number(a, x, s), _by_number(b, x, t), _by_number(c, x, u)
+    return a, b, c
 
 
 @part
@@ -164,11 +159,11 @@ def kernel_rows(
     """
     stride, inputs = padded(count), int(item(spec, INPUTS))
     weights_at, weighted = at + inputs * stride, repeat(0.0)
-    blocked = count & -4 if item(spec, KIND) == RBF else 0
-    for top in range(0, blocked, 4):
-        a, b, c, d = _four_distances(spec, inputs, many, first, step, centres, at + top, stride)
-        for r in range(4):
-            value, a, b, c = halved(a), b, c, d
+    blocked = count - count % 3 if item(spec, KIND) == RBF else 0
+    for top in range(0, blocked, 3):
+        a, b, c = _three_distances(spec, inputs, many, first, step, centres, at + top, stride)
+        for r in range(3):
+            value, a, b = halved(a), b, c
             weighted = fma(value, item(centres, weights_at + top + r), weighted)
             if out_step > 0:
                 store(out, (top + r) * out_step, value)

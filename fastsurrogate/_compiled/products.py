@@ -71,11 +71,12 @@ def deviations(body: Floats, whitening: Floats, spread: Floats, codes: Floats, m
     for first in range(0, len(mean), WIDTH):
         store_some(mean, first, len(mean) - first, evaluate(body, codes, first, placed, features, WIDTH))
         squares = repeat(0.0)
-        for row in range(0, depth, ROWS):
-            reach = row + ROWS if row + ROWS < depth else depth
+        # The block with too few rows comes first, where the triangle's rows are short.
+        for reach in range((depth - 1) % ROWS + 1, depth + 1, ROWS):
+            row = reach - ROWS if reach > ROWS else 0
             a, b, c, d, e, f = _product(whitening, row * stride, stride, 1, features, 0, reach)
             for r in range(ROWS):
-                if row + r < depth:
+                if row + r < reach:
                     squares = fma(a, a, squares) if row + r >= count else fma(-a, a, squares)
                 a, b, c, d, e = b, c, d, e, f
         variance = maximum(fma(squares, spread[GAIN], spread[PRIOR]), 0.0) + spread[NOISE]
