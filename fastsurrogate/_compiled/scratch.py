@@ -1,14 +1,24 @@
 """Working memory that starts on a cache line, where vector loads and stores are twice as quick."""
 
+import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from .._arrays import Floats
+
 _LINE = 64
+
+
+def on_cache_line(*shape: int) -> Floats:
+    """Zeros, made in Python."""
+    flat = np.zeros(math.prod(shape) + 8)
+    return flat[-flat.ctypes.data % _LINE // 8 :][: len(flat) - 8].reshape(shape)
 
 
 @intrinsic(prefer_literal=True)

@@ -178,7 +178,8 @@ def _values_of(levels: Sequence[Level]) -> Floats:
 def _code_levels(column: pd.Series, levels: list[Level]) -> Floats:
     # Factorising the bare objects is several times quicker than going through pandas' string type.
     plain = getattr(column.dtype, "storage", None) == "python"
-    which, distinct = pd.factorize(np.asarray(column.array) if plain else column.values)
+    cells = np.asarray(column.array) if plain else column.values
+    which, distinct = (cells.codes, cells.categories) if isinstance(cells, pd.Categorical) else pd.factorize(cells)
     exact: dict[Any, int] = {level: index for index, level in enumerate(levels)}
     found = [exact[cell] if cell in exact else _loose_match(cell, levels) for cell in distinct]
     codes = np.array([*found, np.nan], dtype=np.float64)[which]  # An empty cell is numbered −1.

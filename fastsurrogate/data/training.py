@@ -105,6 +105,9 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
     check_same_rows(X, y=y, groups=groups, y_std=y_std)
     factors, codes = learn_factors(inputs, as_names(categorical))
     responses, measured = read_responses(y, len(inputs))
+    if isinstance(y, pd.Series) and responses[0] in factors.names:
+        # pandas hands an input's name on to whatever is worked out from it.
+        responses = responses if np.array_equal(measured[0], codes[factors.position(responses[0])]) else ["y"]
     if both := [name for name in responses if name in factors.names]:
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
     _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))

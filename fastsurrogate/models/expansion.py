@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Floats
 from .._compiled import expansion, products
 from .._compiled.lanes import WIDTH
+from .._compiled.scratch import on_cache_line
 from ..data.tiles import FoldedGrid, Tile
 from .basis import Basis
 from .fitted import Fitted, TileWriter
@@ -24,6 +25,7 @@ class KernelExpansion(Fitted):
 
     def __init__(self, basis: Basis, centres: Floats, weights: Floats) -> None:
         self.basis, self.centres, self.weights = basis, centres, weights
+        self._parts: dict[tuple[float, ...], Floats] = {}
 
     @cached_property
     def cost(self) -> float:
@@ -62,7 +64,7 @@ class KernelExpansion(Fitted):
             features = np.empty((-(-len(columns) // WIDTH), size, WIDTH))
             codes, unused = grid.column_codes(columns), np.empty(len(columns))
             expansion.means(column_body, codes, unused, features.reshape(-1), WIDTH, size * WIDTH)
-            factors = _on_cache_line((len(features), count + 1, WIDTH))
+            factors = on_cache_line(len(features), count + 1, WIDTH)
             np.multiply(features[:, :count], self.weights[:count, None], out=factors[:, :count])
             factors[:, count] = features[:, -1]
             return factors
@@ -77,12 +79,9 @@ class KernelExpansion(Fitted):
 
     def _part(self, inputs: list[int], constant: float) -> Floats:
         """The body of the kernel's factors and the trend's terms that belong to these inputs."""
-        count = self.centres.shape[1]
-        own = np.split(self.weights[count:], np.cumsum(self.basis.terms))
-        weights = np.concatenate([self.weights[:count], *(own[j] for j in inputs), [constant]])
-        return self.basis.of_inputs(inputs).body(self.centres[inputs], weights)
-
-
-def _on_cache_line(shape: tuple[int, int, int]) -> Floats:
-    room = np.empty(shape[0] * shape[1] * shape[2] + 8)
-    return room[-room.ctypes.data % 64 // 8 :][: len(room) - 8].reshape(shape)
+        if (key := (*inputs, constant)) not in self._parts:
+            count = self.centres.shape[1]
+            own = np.split(self.weights[count:], np.cumsum(self.basis.terms))
+            weights = np.concatenate([self.weights[:count], *(own[j] for j in inputs), [constant]])
+            self._parts[key] = self.basis.of_inputs(inputs).body(self.centres[inputs], weights)
+        return self._parts[key]

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from .._arrays import Floats
-from .._compiled.mggp.state import INPUT, PROBES, on_cache_line, padded
+from .._compiled.mggp.state import INPUT, PROBES, padded
+from .._compiled.scratch import on_cache_line
 from ..data.factors import Factors, centre_and_scale
 from ..data.runs import renumbered
 from ..data.training import Training

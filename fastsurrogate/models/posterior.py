@@ -1,6 +1,5 @@
 """One response's Gaussian process: a kernel expansion that knows how uncertain it is."""
 
-from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -72,11 +71,8 @@ class Posterior(KernelFit):
         centre_of_row = np.append(merged.centre_of_row, merged.count + np.arange(len(added_share)))
         share = np.append(merged.row_share, added_share)
         merged = Merged.of(training, (target - self.offset) / self.unit, share, centre_of_row)
-        extended = copy(self)
-        extended.merged, extended.centres = merged, merged.codes
-        extended.system = System.of(self.basis, merged, self.variances, self.system)
-        vars(extended).pop("cost", None)
-        vars(extended).pop("spreads", None)
+        extended = type(self)(self.basis, merged, self.variances, self.offset, self.unit)
+        extended.doubt, extended.system = self.doubt, System.of(self.basis, merged, self.variances, self.system)
         return extended.solve()
 
     def _whitened(self, codes: Floats) -> Floats:

@@ -107,6 +107,11 @@ def test_pickles_and_keeps_its_own_copy_of_the_data(model):
     assert np.array_equal(pickle.loads(pickle.dumps(fitted)).predict(queries), before)
 
 
+def test_a_response_that_inherited_an_inputs_name():
+    X = experiment().X
+    assert fs.LSSVM().fit(X, 2 * X["x0"] + 1).responses_ == ["y"]
+
+
 @each_family
 def test_use_before_fit_is_refused(model):
     with pytest.raises(ValueError, match="not fitted"):

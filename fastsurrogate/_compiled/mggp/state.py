@@ -8,6 +8,7 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..lanes import WIDTH
 from ..parts import part
+from ..scratch import on_cache_line
 from ..trees import BLOCK, MAX_NODES, NODE
 
 Record = Any
@@ -126,12 +127,6 @@ def allocate(control: Record, codes: Floats, table: Floats, inputs: Any) -> tupl
 
 def padded(rows: int) -> int:
     return -(-rows // WIDTH) * WIDTH
-
-
-def on_cache_line(rows: int, columns: int) -> Floats:
-    """Zeros that start on a cache line."""
-    flat = np.zeros(rows * columns + 8)
-    return flat[-flat.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
 
 
 @part
