@@ -13,7 +13,8 @@ from .augmentation import labelled, random_numbers
 from .columns import RUN_INDEX, columns_of
 from .runs import renumbered, run_labels
 
-_FEWEST_SETTINGS = 5
+# Guessed inputs must tell the fewest settings apart, and no more columns are taken once they tell enough.
+_FEWEST_SETTINGS, _ENOUGH_SETTINGS = 5, 20
 
 
 def split(
@@ -27,7 +28,7 @@ def split(
     """`(train, test)`, with about the share `test` of the rows in the second.
 
     A run stays on one side: rows with one label in an index named `source_run`, or with identical `inputs`.
-    Unless they are named, the inputs are taken to be the columns that repeat a few values, as in a design.
+    Unless they are named, the inputs are taken to be the first columns that repeat their values.
     `groups` is instead one label per row, or "rows" to part the rows of a run, which flatters any model.
 
     Every level of a categorical column is in `train`, and in `test` as far as its size allows.
@@ -59,7 +60,7 @@ def _settings(table: pd.DataFrame, inputs: list[str]) -> Floats:
     copied = RUN_INDEX in table.index.names
     sources = renumbered(table.index.get_level_values(RUN_INDEX)) if copied else np.arange(len(table))
     originals = table.iloc[np.unique(sources, return_index=True)[1]] if copied else table
-    columns = columns_of(originals, inputs) if inputs else _design_columns(originals)
+    columns = columns_of(originals, inputs) if inputs else _likely_inputs(originals)
     settings = _combinations(columns or [column for _, column in originals.items()])
     if not inputs and columns and settings.max() + 1 < len(originals):
         logging.getLogger("fastsurrogate").info(
@@ -68,17 +69,27 @@ def _settings(table: pd.DataFrame, inputs: list[str]) -> Floats:
     return settings[sources][None].astype(np.float64)
 
 
-def _design_columns(table: pd.DataFrame) -> list[pd.Series]:
-    """The columns that repeat their values, if they are enough to have made a design."""
-    columns = [column for _, column in table.items()]
-    distinct = [column.nunique(dropna=False) for column in columns]
-    repeating = [column for column, count in zip(columns, distinct, strict=True) if 2 * count <= len(table)]
-    measured = sum(
-        column.dtype.kind == "f" and 2 * count > len(table) for column, count in zip(columns, distinct, strict=True)
-    )
-    if len(repeating) < measured or not any(column.dtype.kind in "iuf" for column in repeating):
-        return []
-    return repeating if _combinations(repeating).max() + 1 >= max(_FEWEST_SETTINGS, len(table) / 20) else []
+def _likely_inputs(table: pd.DataFrame) -> list[pd.Series]:
+    """The first columns that repeat their values: often, as in a design, or else at all.
+
+    Leaving out an input only keeps more rows together. Taking in a rounded response would part a run.
+    """
+    counted = [(column, column.nunique(dropna=False)) for _, column in table.items()]
+    measured = sum(column.dtype.kind == "f" and 2 * count > len(table) for column, count in counted)
+    fewest = max(_FEWEST_SETTINGS, len(table) / _ENOUGH_SETTINGS)
+    for most in (len(table) // 2, len(table) - 1):
+        chosen, counts, settings = [], [], 0
+        for column, count in counted:
+            if count <= most:
+                chosen.append(column)
+                counts.append(count)
+                settings = _combinations(chosen).max() + 1 if any(one.dtype.kind in "iuf" for one in chosen) else 0
+                # Of scattered runs, any one input tells the settings apart.
+                if settings >= _ENOUGH_SETTINGS or (settings > fewest and counts.count(settings) > 1):
+                    return chosen
+        if settings >= fewest and len(chosen) >= measured:
+            return chosen
+    return []
 
 
 def _combinations(columns: list[pd.Series]) -> Ints:

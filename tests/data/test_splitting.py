@@ -43,6 +43,24 @@ def test_copies_of_repeated_settings_stay_together():
     assert not settings_of(READINGS.loc[train.index]) & settings_of(READINGS.loc[test.index])
 
 
+@given(seeds)
+def test_a_rounded_response_or_a_replicates_number_parts_no_run(seed):
+    for table in (READINGS.round({"value": 0}), TURNING.melt(INPUTS, ["Rz1", "Rz2", "Rz3"])):
+        train, test = fs.split(table, random_state=seed)
+        assert not settings_of(train) & settings_of(test)
+
+
+@pytest.mark.parametrize(("settings", "repeated"), [(30, 30), (30, 10), (10, 10), (10, 5)])
+def test_repeats_of_scattered_runs_stay_together(settings, repeated):
+    random = np.random.default_rng(0)
+    inputs = random.random((settings, 3))[[*range(settings), *range(repeated)]]
+    table = pd.DataFrame(np.hstack([inputs, random.random((len(inputs), 4))]))
+    for seed in range(5):
+        train, test = fs.split(table, random_state=seed)
+        assert not set(train[0]) & set(test[0])
+        assert abs(len(test) - 0.2 * len(table)) <= 1
+
+
 def test_scattered_runs_are_not_grouped_by_their_level():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"kind": list("abcdefgh") * 10, "x": random.random(80), "y": random.random(80)})
