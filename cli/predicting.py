@@ -1,4 +1,4 @@
-"""`predict`, which holds only a piece of its input and output at a time."""
+"""`predict`, which works out and writes a piece of its table at a time."""
 
 from __future__ import annotations
 

@@ -74,7 +74,7 @@ def find_layout(lines: Sequence[str], separators: Sequence[str] = SEPARATORS) ->
     if len(names) > MAX_COLUMNS:
         raise ValueError(f"the table has {len(names):,} columns; the limit is {MAX_COLUMNS:,}")
     numbers = [row.cells[column] for row in body for column in row.numeric]
-    decimal = evident_mark(numbers) or ("," if separator == ";" and "," in "".join(numbers) else ".")
+    decimal = evident_mark(numbers) or ("," if separator == ";" else ".")
     unit_rows = [row.number for row in rows[header + 1 : header + units + 1]]
     of_levels = _columns_of_levels(body, len(names)) if len(rows) == SAMPLE_ROWS else []
     return Layout(separator, decimal, names, above.number, above.last_line, unit_rows, of_levels)

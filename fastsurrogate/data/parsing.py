@@ -16,6 +16,8 @@ from .layout import ANY_GAP, WIDE_GAP, Layout, split_rows
 BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 1 << 22
 _MOST_LINES_IN_A_CELL = 1000
+# Fixed-width exports fill up the end of a cell with NULs.
+_PADDING = re.compile(r'(?<!\0)\0++(?![^\s,;|"])')
 
 
 class RowError(Exception):
@@ -44,7 +46,9 @@ def blocks_of(file: TextIO) -> Iterator[str]:
             rest.append(file.readline(MAX_LINE_CHARACTERS))
             quotes += rest[-1].count('"')
         text = "".join([text, *rest]).replace("\ufeff", "")
-        yield text.replace("\0", "") if "\0" in text else text
+        if "\0" in text and "\0" in (text := _PADDING.sub("", text)):
+            raise ValueError("it holds NUL characters, so it is damaged or not plain text; save it as CSV UTF-8")
+        yield text
 
 
 def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:

@@ -40,7 +40,7 @@ def read_table(
     Rows are numbered from 0, or by a column named `source_run`. With `file_rows` they are numbered as a
     spreadsheet shows the file, and `source_run` stays a column.
     """
-    with _reading(path, sheet, decimal, whole=True) as (layout, blocks):
+    with _reading(path, sheet, decimal) as (layout, blocks):
         texts = list(blocks)
         parsed = _parsed(texts, layout, layout.rows_above)
         if mixed := _columns_of_mixed_kind(parsed):
@@ -60,7 +60,7 @@ def read_pieces(
     path: str | os.PathLike[str], sheet: str | int | None = None, *, decimal: str | None = None
 ) -> Iterator[pd.DataFrame]:
     """`read_table` with `file_rows`, a few megabytes at a time. There is always at least one piece."""
-    with _reading(path, sheet, decimal, whole=False) as (layout, blocks):
+    with _reading(path, sheet, decimal) as (layout, blocks):
         above, kept = layout.rows_above, None
         for text in blocks:
             parsed = _parsed([text], layout, above)
@@ -72,13 +72,13 @@ def read_pieces(
 
 @contextmanager
 def _reading(
-    given: str | os.PathLike[str], sheet: str | int | None, decimal: str | None, whole: bool
+    given: str | os.PathLike[str], sheet: str | int | None, decimal: str | None
 ) -> Iterator[tuple[Layout, Iterator[str]]]:
     """The layout, and the text under the header. Errors inside the block are given the file's name."""
     check_choice("decimal", decimal, (None, ".", ","))
     path = Path(given).expanduser()
     try:
-        with opened(path, sheet, whole) as file:
+        with opened(path, sheet) as file:
             blocks = blocks_of(file)
             start = next(blocks, "")
             lines = list(islice(io.StringIO(start), 10 * SAMPLE_ROWS))
@@ -89,8 +89,6 @@ def _reading(
             yield replace(layout, decimal=decimal or layout.decimal), chain([body], blocks)
     except OSError as error:
         raise _Unreadable(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path}: it is not in {error.encoding} throughout; save it as CSV UTF-8") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

@@ -3,8 +3,6 @@
 import csv
 import io
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -19,36 +17,21 @@ _DECODING: dict[str, Any] = {
     "threshold": 10.0,
     "preemptive_behaviour": False,
 }
-_SAMPLE_BYTES = 1 << 22
+MAX_SHEET_CELLS = 20_000_000
 
 
-@contextmanager
-def opened(path: Path, sheet: str | int | None, whole: bool) -> Iterator[TextIO]:
-    """The text, with every line end as "\\n". Unless it is read `whole`, its start decides the encoding."""
+def opened(path: Path, sheet: str | int | None) -> TextIO:
+    """The text, with every line end as "\\n"."""
     if path.suffix.lower() in WORKBOOKS:
-        yield _sheet_text(path, sheet)
-        return
+        return _sheet_text(path, sheet)
     if sheet is not None:
         raise ValueError(f"sheet {sheet!r} was asked for, but only a workbook has sheets")
     import charset_normalizer
 
-    with path.open("rb") as file:
-        source = io.BytesIO(file.read()) if whole or not file.seekable() else file
-        sample = source.getvalue() if isinstance(source, io.BytesIO) else _start_of(source)
-        match = charset_normalizer.from_bytes(sample, **_DECODING).best()
-        if match is None:
-            raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8 or as .xlsx")
-        with io.TextIOWrapper(source, match.encoding) as text:
-            yield text
-
-
-def _start_of(file: io.BufferedReader) -> bytes:
-    start = file.read(_SAMPLE_BYTES)
-    file.seek(0)
-    end = len(start)
-    if end == _SAMPLE_BYTES:  # Do not cut a character in two.
-        end = next((end for end in range(end - 4, 0, -4) if start[end] < 128), end)
-    return start[:end]
+    match = charset_normalizer.from_path(path, **_DECODING).best()
+    if match is None:
+        raise ValueError("this is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8 or as .xlsx")
+    return io.TextIOWrapper(io.BytesIO(match.raw), match.encoding)
 
 
 def _sheet_text(path: Path, sheet: str | int | None) -> TextIO:
@@ -57,13 +40,19 @@ def _sheet_text(path: Path, sheet: str | int | None) -> TextIO:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        rows = _chosen_sheet(book, sheet).to_python(skip_empty_area=False)
+        cells = _chosen_sheet(book, sheet)
     except CalamineError as error:
         raise ValueError(f"this is not a workbook that can be read ({error})") from None
+    height, width = (last + 1 for last in cells.end or (0, 0))
+    if height * width > MAX_SHEET_CELLS:
+        raise ValueError(
+            f"the sheet reaches row {height:,} and column {width:,}, and the limit is {MAX_SHEET_CELLS:,} cells; "
+            "delete stray cells, or save it as CSV"
+        )
     text = io.StringIO(newline=None)
     csv.writer(text).writerows(
         [int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**53 else cell for cell in row]
-        for row in rows
+        for row in cells.to_python(skip_empty_area=False)
     )
     text.seek(0)
     return text

@@ -240,11 +240,28 @@ def test_rows_are_counted_across_blocks(saved, small_blocks, read):
         read(saved("a,b\n" + "1,2\n\n" * 100 + "1,2,5\n"))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("sample", [400, 404, 408])
-def test_pieces_decode_wherever_the_sample_ends(saved, monkeypatch, encoding, sample):
-    monkeypatch.setattr(sources, "_SAMPLE_BYTES", sample)
-    assert set(next(fs.read_pieces(saved("a,b\n" + "1,Größe\n" * 100, encoding)))["b"]) == {"Größe"}
+def test_pieces_decode_a_file_whose_first_accent_comes_late(saved):
+    *_, last = fs.read_pieces(saved("a,b\n" + f"1,{'x' * 1000}\n" * 5000 + "2,Größe\n", "cp1252"))
+    assert last["b"].iloc[-1] == "Größe"
+
+
+def test_nuls_may_pad_a_cell_but_not_stand_inside_it(saved):
+    assert fs.read_table(saved("a,b\nx\0\0,3\nx,5\0")).to_dict("list") == {"a": ["x", "x"], "b": [3, 5]}
+    with pytest.raises(ValueError, match="NUL"):
+        fs.read_table(saved("a,b\n1\x002,3\n4,5\n"))
+
+
+def test_among_semicolons_a_point_may_set_off_thousands(saved):
+    table = fs.read_table(saved("speed;wear\n500;15\n1.000;16\n2.000;21\n"))
+    with pytest.raises(fs.CellError, match=r"'1\.000' may be a decimal one"):
+        fs.ResponseSurface(degree=1).fit(table[["speed"]], table["wear"])
+
+
+def test_a_sheet_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_SHEET_CELLS", 100)
+    pd.DataFrame({"a": [1, 2]}).to_excel(tmp_path / "runs.xlsx", startrow=50)
+    with pytest.raises(ValueError, match="reaches row 53 and column 2"):
+        fs.read_table(tmp_path / "runs.xlsx")
 
 
 @given(
