@@ -153,6 +153,27 @@ def test_awkward_and_colliding_names_give_valid_code(awkward, functions_of):
     assert_agrees(awkward, functions, awkward.training_.codes.T[:5])
 
 
+def two_unnamed_responses(inputs):
+    X = np.random.default_rng(0).random((12, inputs))
+    return fs.ResponseSurface().fit(X, np.column_stack([X.sum(axis=1), X[:, 0] ** 2]))
+
+
+def test_the_responses_of_an_array_keep_their_names(functions_of):
+    model = two_unnamed_responses(2)
+    functions = functions_of(model)
+    assert list(functions) == ["y0", "y1"]
+    assert_agrees(model, functions, model.training_.codes.T)
+
+
+@pytest.mark.skipif(shutil.which("cc") is None, reason="there is no C compiler")
+def test_y0_of_one_input_is_never_taken_for_the_bessel_function(tmp_path):
+    caller = "int main(void) { return fabs(y0(0.5) - 0.5) > 1e-9; }\n"
+    (tmp_path / "main.c").write_text(two_unnamed_responses(1).export("c") + caller)
+    assert b"-std=c99" in subprocess.run(["cc", "main.c", "-lm"], cwd=tmp_path, capture_output=True).stderr
+    subprocess.run(["cc", "-std=c99", "-O2", "main.c", "-o", "main", "-lm"], cwd=tmp_path, check=True)
+    subprocess.run([tmp_path / "main"], check=True)
+
+
 def test_a_response_keeps_its_name_when_exported_alone(awkward):
     assert re.findall(r"^def (\w+)", awkward.export("python", "Ra um"), re.MULTILINE) == ["Ra_um_2"]
 

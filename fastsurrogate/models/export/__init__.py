@@ -32,7 +32,7 @@ def _code(model: "Model", responses: list[int], language: Language) -> Lines:
     identifiers = names.claim_all(model.responses_ + model.inputs_, ["y"] * count + ["x"] * len(factors.names))
     arguments = {name: values.tolist() for name, values in zip(identifiers[count:], factors.level_values, strict=True)}
     lines = [f"{language.comment} {line}".rstrip() for line in _heading(model, list(arguments))]
-    lines += ["", *language.preamble]
+    lines += ["", *language.opening([identifiers[response] for response in responses], len(arguments))]
     for response in responses:
         statements = Statements(language, names.inner(), factors, list(arguments))
         statements.evaluate(model.fitted_[response], model.logged_[response])

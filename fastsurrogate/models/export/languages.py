@@ -50,6 +50,10 @@ class Language(ABC):
     def call(self, function: str, *operands: str) -> str:
         return self.calls.get(function, f"{self.library}{function}({{}})").format(*operands)
 
+    def opening(self, functions: Sequence[str], inputs: int) -> Lines:
+        """What has to stand before functions of these names, with this many arguments."""
+        return list(self.preamble)
+
     @abstractmethod
     def assign(self, name: str, value: str, new: bool = True) -> str: ...
 
@@ -112,8 +116,8 @@ class C(Language):
         "clip": "fmin(fmax({}, {}), {})",
         "equal": "(double)({} == {})",
     }
-    # Keywords, what <math.h> defines (y0 is a Bessel function), and library functions that a response could be named
-    # after: the linker would let ours replace them.
+    # Keywords, what <math.h> defines, and library functions that a response could be named after:
+    # the linker would let ours replace them.
     _reserved = _any_of(
         """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
         false float for goto if inline int long nullptr register restrict return short signed sizeof static
@@ -124,12 +128,29 @@ class C(Language):
         c?(a?(sin|cos|tan)h?|exp(2|10|m1)?|log(2|10|1p|b)?|pow|sqrt|abs|arg|imag|real|proj|onj)[fl]?
         (atan2|cbrt|ceil|copysign|drem|erfc?|fabs|fdim|finite|floor|fma|fmax|fmin|fmod|frexp|[lt]?gamma|hypot|ilogb|ldexp
         |l?l?rint|l?l?round|modf|nan|nearbyint|nextafter|nexttoward|remainder|remquo|scalbl?n?|significand|sincos|trunc
-        |[jy][01n]|isnan|isinf|signbit)[fl]?
+        |j[01n]|yn|y[01][fl]|isnan|isinf|signbit)[fl]?
         fpclassify isfinite isnormal isgreater(equal)? isless(equal|greater)? isunordered
         abort access alarm calloc clock close div errno error exit ffs fork free index kill labs link malloc
         mem(cpy|set|cmp|move) open pause pipe printf puts raise rand random read realloc remove rename rindex select
         signal sleep stat stdin stdout stderr str(len|cpy|cmp|cat) sync system time times wait write"""
     )
+
+    def opening(self, functions: Sequence[str], inputs: int) -> Lines:
+        """y0 and y1, the names of an array's responses, are free in C99, but POSIX gives them to Bessel functions."""
+        if not (bessel := [name for name in functions if name in ("y0", "y1")]):
+            return list(self.preamble)
+        # With one argument, GNU C would take a call for its built-in, and silently work out the Bessel function.
+        strict = ["#ifndef __STRICT_ANSI__", '#error "compile this file and its callers with -std=c99"', "#endif"]
+        return [
+            f"// POSIX has its own {' and '.join(bessel)}: compile callers with -std=c99, or include this file first.",
+            *(strict if inputs == 1 else []),
+            *(f"#define {name} bessel_{name}" for name in bessel),
+            *self.preamble,
+            *(f"#undef {name}" for name in bessel),
+            "#if defined __GNUC__ && !defined __clang__",
+            '#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"',
+            "#endif",
+        ]
 
     def assign(self, name: str, value: str, new: bool = True) -> str:
         return f"{'double ' if new else ''}{name} = {value};"
