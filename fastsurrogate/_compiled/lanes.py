@@ -21,8 +21,8 @@ WIDTH = 32 if "+avx512f" in _FEATURES else 8
 
 Lanes = Any
 
-_DOUBLE, _LONG, _INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-_VECTOR = ir.VectorType(_DOUBLE, WIDTH)
+DOUBLE, LONG, INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+VECTOR = ir.VectorType(DOUBLE, WIDTH)
 
 
 class _LanesType(types.Type):
@@ -30,22 +30,22 @@ class _LanesType(types.Type):
         super().__init__("Lanes")
 
 
-_lanes = _LanesType()
+LANES = _LanesType()
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, VECTOR)
 
 
-def _repeat(builder: Any, scalar: Any, width: int = WIDTH) -> Any:
+def emit_repeat(builder: Any, scalar: Any, width: int = WIDTH) -> Any:
     empty = ir.VectorType(scalar.type, width)(None)
-    first = builder.insert_element(empty, scalar, _INT(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(_INT, width)(None))
+    first = builder.insert_element(empty, scalar, INT(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(INT, width)(None))
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def emit_call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -67,11 +67,11 @@ class Value:
     def _operand(self, other: "Value | float") -> Any:
         if isinstance(other, Value):
             return other.value
-        scalar = self.element(float(other) if self.element == _DOUBLE else other)
-        return _repeat(self.builder, scalar) if self.wide else scalar
+        scalar = self.element(float(other) if self.element == DOUBLE else other)
+        return emit_repeat(self.builder, scalar) if self.wide else scalar
 
     def _emit(self, for_doubles: str, for_integers: str, other: "Value | float") -> "Value":
-        instruction = getattr(self.builder, for_doubles if self.element == _DOUBLE else for_integers)
+        instruction = getattr(self.builder, for_doubles if self.element == DOUBLE else for_integers)
         return Value(self.builder, instruction(self.value, self._operand(other)))
 
     def constant(self, number: float) -> "Value":
@@ -81,14 +81,14 @@ class Value:
         """One of LLVM's functions of doubles, such as `sqrt`, `fabs` or `copysign`."""
         name = f"llvm.{name}.v{WIDTH}f64" if self.wide else f"llvm.{name}.f64"
         operands = map(self._operand, others)
-        return Value(self.builder, _call(self.builder, name, self.value.type, self.value, *operands))
+        return Value(self.builder, emit_call(self.builder, name, self.value.type, self.value, *operands))
 
     def fma(self, factor: "Value | float", term: "Value | float") -> "Value":
         return self.llvm("fmuladd", factor, term)
 
     def compare(self, relation: str, other: "Value | float") -> "Value":
         """False wherever a double is NaN."""
-        instruction = self.builder.fcmp_ordered if self.element == _DOUBLE else self.builder.icmp_signed
+        instruction = self.builder.fcmp_ordered if self.element == DOUBLE else self.builder.icmp_signed
         return Value(self.builder, instruction(relation, self.value, self._operand(other)))
 
     def where(self, condition: "Value", otherwise: "Value | float") -> "Value":
@@ -96,7 +96,7 @@ class Value:
 
     def bits(self) -> "Value":
         """The same bits, read as integers if they are doubles and the other way round."""
-        other = _LONG if self.element == _DOUBLE else _DOUBLE
+        other = LONG if self.element == DOUBLE else DOUBLE
         return Value(self.builder, self.builder.bitcast(self.value, self._shaped(other)))
 
     def __add__(self, other: "Value | float") -> "Value":
@@ -137,23 +137,23 @@ def _define(function: Callable[..., Any], formula: Callable[..., Value], scalars
         key = function
 
         def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
-            if not all(kind == _lanes or isinstance(kind, types.Number) for kind in arguments):
+            if not all(kind == LANES or isinstance(kind, types.Number) for kind in arguments):
                 return None
-            kinds = [_lanes if kind == _lanes else types.float64 for kind in arguments]
-            if _lanes in kinds:
-                return _lanes(*kinds)
+            kinds = [LANES if kind == LANES else types.float64 for kind in arguments]
+            if LANES in kinds:
+                return LANES(*kinds)
             return types.float64(*kinds) if scalars_too else None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        wide = signature.return_type == _lanes
-        operands = (_repeat(builder, one) if wide and one.type != _VECTOR else one for one in arguments)
+        wide = signature.return_type == LANES
+        operands = (emit_repeat(builder, one) if wide and one.type != VECTOR else one for one in arguments)
         return formula(*(Value(builder, operand) for operand in operands)).value
 
     templates.infer_global(function, types.Function(Typing))
     if scalars_too:
         lower_builtin(function, types.VarArg(types.Any))(emit)
     else:
-        for kinds in [(_lanes,), (_lanes, _lanes), (_lanes, types.float64), (types.float64, _lanes)]:
+        for kinds in [(LANES,), (LANES, LANES), (LANES, types.float64), (types.float64, LANES)]:
             lower_builtin(function, *kinds)(emit)
 
 
@@ -177,7 +177,7 @@ _define(operator.neg, operator.neg, scalars_too=False)
 @intrinsic
 def repeat(typing: Any, number: Any) -> Any:
     """`number` in every lane."""
-    return _lanes(types.float64), lambda context, builder, signature, values: _repeat(builder, values[0])
+    return LANES(types.float64), lambda context, builder, signature, values: emit_repeat(builder, values[0])
 
 
 @intrinsic
@@ -187,23 +187,23 @@ def total(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         rest, width = values[0], WIDTH
         while (width := width // 2) > 0:
-            halves = (ir.VectorType(_INT, width)(list(range(first, first + width))) for first in (0, width))
+            halves = (ir.VectorType(INT, width)(list(range(first, first + width))) for first in (0, width))
             rest = builder.fadd(*(builder.shuffle_vector(rest, rest, half) for half in halves))
-        return builder.extract_element(rest, _INT(0))
+        return builder.extract_element(rest, INT(0))
 
-    return types.float64(_lanes), emit
+    return types.float64(LANES), emit
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: Any = _VECTOR) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, pointee: Any = VECTOR) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     return builder.bitcast(builder.gep(data, [values[1]]), pointee.as_pointer())
 
 
 def _first(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", ir.VectorType(_LONG, WIDTH)(list(range(WIDTH))), _repeat(builder, count))
+    return builder.icmp_signed("<", ir.VectorType(LONG, WIDTH)(list(range(WIDTH))), emit_repeat(builder, count))
 
 
-def _holds_doubles(array: Any) -> bool:
+def holds_doubles(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float64 and array.is_c_contig
 
 
@@ -212,9 +212,9 @@ def item(typing: Any, array: Any, offset: Any) -> Any:
     """The double at a flat offset. Unlike indexing, this spends nothing on negative offsets."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, _DOUBLE))
+        return builder.load(_address(context, builder, signature, values, DOUBLE))
 
-    return (types.float64(array, types.intp), emit) if _holds_doubles(array) else None
+    return (types.float64(array, types.intp), emit) if holds_doubles(array) else None
 
 
 @intrinsic
@@ -224,7 +224,7 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=8)
 
-    return (_lanes(array, types.intp), emit) if _holds_doubles(array) else None
+    return (LANES(array, types.intp), emit) if holds_doubles(array) else None
 
 
 @intrinsic
@@ -232,7 +232,7 @@ def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=8)
 
-    return (types.none(array, types.intp, _lanes), emit) if _holds_doubles(array) else None
+    return (types.none(array, types.intp, LANES), emit) if holds_doubles(array) else None
 
 
 @intrinsic
@@ -242,9 +242,9 @@ def load_some(typing: Any, array: Any, offset: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, wanted = _address(context, builder, signature, values), _first(builder, values[2])
         name = f"llvm.masked.load.v{WIDTH}f64.p0"
-        return _call(builder, name, _VECTOR, address, _INT(8), wanted, _VECTOR(None))
+        return emit_call(builder, name, VECTOR, address, INT(8), wanted, VECTOR(None))
 
-    return (_lanes(array, types.intp, types.intp), emit) if _holds_doubles(array) else None
+    return (LANES(array, types.intp, types.intp), emit) if holds_doubles(array) else None
 
 
 @intrinsic
@@ -255,10 +255,10 @@ def store_some(typing: Any, array: Any, offset: Any, count: Any, lanes: Any) -> 
         address, wanted = _address(context, builder, signature, values), _first(builder, values[2])
         name = f"llvm.masked.store.v{WIDTH}f64.p0"
         # Masked stores are many times slower than whole ones on some processors.
-        with builder.if_else(builder.icmp_signed(">=", values[2], _LONG(WIDTH))) as (whole, part):
+        with builder.if_else(builder.icmp_signed(">=", values[2], LONG(WIDTH))) as (whole, part):
             with whole:
                 builder.store(values[3], address, align=8)
             with part:
-                _call(builder, name, ir.VoidType(), values[3], address, _INT(8), wanted)
+                emit_call(builder, name, ir.VoidType(), values[3], address, INT(8), wanted)
 
-    return (types.none(array, types.intp, types.intp, _lanes), emit) if _holds_doubles(array) else None
+    return (types.none(array, types.intp, types.intp, LANES), emit) if holds_doubles(array) else None
