@@ -32,21 +32,25 @@ class _Progress:
 
     def __init__(self) -> None:
         self.bar: Any = None
-        self.started = self.due = 0.0
+        self.due = 0.0
+        # When the first step was done, and how far that went. It may have had to compile, so it does not set the pace.
+        self.first: tuple[float, int] | None = None
 
     def __call__(self, task: str, done: int, total: int) -> None:
         now = monotonic()
         if done == 0 or done >= total:
             self.close()
-            self.started, self.due = now, now + (BAR_AFTER if sys.stderr.isatty() else FIRST_LINE_AFTER)
-        elif now >= self.due:
-            left = _duration((now - self.started) * (total - done) / done)
+            self.first, self.due = None, now + (BAR_AFTER if sys.stderr.isatty() else FIRST_LINE_AFTER)
+            return
+        since, first = self.first = self.first or (now, done)
+        if now >= self.due:
+            left = f"about {_duration((now - since) * (total - done) / (done - first))} left" if done > first else ""
             if sys.stderr.isatty():
                 self.bar = self.bar or _started_bar(task)
                 self.bar.update(self.bar.task_ids[0], completed=done, total=total, left=left)
             else:
-                tell(f"{task}: {100 * done // total}%, about {left} left")
-                self.due = now + LINE_EVERY
+                tell(f"{task}: {100 * done // total}%, {left}".removesuffix(", "))
+                self.due = now + (LINE_EVERY if left else FIRST_LINE_AFTER)
 
     def close(self) -> None:
         if self.bar is not None:
@@ -58,7 +62,7 @@ def _started_bar(task: str) -> Any:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    label, left = (TextColumn(text, markup=False) for text in ("{task.description}", "about {task.fields[left]} left"))
+    label, left = (TextColumn(text, markup=False) for text in ("{task.description}", "{task.fields[left]}"))
     console = Console(stderr=True, markup=False)
     bar = Progress(
         label, BarColumn(), TaskProgressColumn(), left, console=console, transient=True, redirect_stdout=False

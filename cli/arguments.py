@@ -6,11 +6,12 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 _MOST_NAMES_SHOWN = 30
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def matching(name: str, known: Sequence[str]) -> str | None:
@@ -51,11 +52,19 @@ def names_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> 
     return names
 
 
-def respelled(text: str, known: Sequence[str]) -> str:
-    """A limit with its name in the case that the table has it."""
-    names = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-    pattern = rf"(?<![\w.])(?:{names})(?!\w)"
-    return re.sub(pattern, lambda name: matching(name[0], known) or name[0], text, flags=re.I)
+def limits_in(typed: Iterable[str] | None, known: Sequence[str]) -> list[str]:
+    """Comma-separated limits, with their names in the case that the table has them."""
+    name, limits = rf"(?<![\w.])(?:{_any_of(known)})(?!\w)", []
+    for text in typed or ():
+        text = re.sub(name, lambda found: matching(found[0], known) or found[0], text, flags=re.I)
+        commas = [found.start() for found in re.finditer(f"{name}|,", text) if found[0] == ","]
+        parts = [text[start + 1 : stop] for start, stop in pairwise([-1, *commas, len(text)])]
+        limits += parts if all(set(part) & set("<>≤≥") for part in parts) else [text]
+    return limits
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
 
 
 def assignments(option: str, typed: Iterable[str] | None, known: Sequence[str] | None = None) -> dict[str, str]:
@@ -92,7 +101,9 @@ def number_in(text: str) -> int | float | None:
 def bounds_in(typed: Iterable[str] | None, inputs: Sequence[str], levels: dict[str, list[Any]]) -> dict[str, Any]:
     """The library's `bounds`. A level may look like a range, as the ratio 1:2 does."""
     bounds: dict[str, Any] = {}
-    for name, text in assignments("--bounds", typed, inputs).items():
+    between = re.compile(rf",(?=\s*(?:{_any_of(inputs)})\s*=)", re.I)
+    parts = [part for text in typed or () for part in between.split(text)]
+    for name, text in assignments("--bounds", parts, inputs).items():
         textual = name in levels and isinstance(levels[name][0], str | bool)
         ranged = ":" in text and not textual
         if textual:
@@ -126,7 +137,7 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
         folder = path.resolve().parent
         if path.is_dir():
             raise ValueError(f"--{option} {given} is a folder; name a file")
-        if path.suffix.lower() in _WORKBOOKS:
+        if path.suffix.lower() in WORKBOOKS:
             raise ValueError(f"--{option} {given}: workbooks are not written; spreadsheets open a .csv file")
         if not path.exists() and not folder.is_dir():
             raise ValueError(f"--{option} {given}: there is no folder {given.parent}")

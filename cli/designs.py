@@ -1,5 +1,6 @@
 """`design` and `taguchi`."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import typer
@@ -50,7 +51,8 @@ def design(
 def _levels_in(text: str) -> list[Any]:
     items = items_in(text)
     numbers = [number_in(item) for item in items]
-    return items if None in numbers else numbers
+    padded = any(re.fullmatch(r"0\d+", item) for item in items)  # Labels, such as lot 007.
+    return items if padded or None in numbers else numbers
 
 
 def taguchi(

@@ -12,12 +12,12 @@ import fastsurrogate as fs
 
 from . import options
 from .accuracy import accuracy_record, show_accuracy, validated
-from .arguments import assignments, bounds_in, check_outputs, names_in, one_name, respelled
+from .arguments import WORKBOOKS, assignments, bounds_in, check_outputs, limits_in, names_in, one_name
 from .experiments import Experiments, new_model
 from .recommendations import front_record, show_front
 from .terminal import counted, show_json, tell
 
-_TABLES = (".csv", ".tsv", ".txt", ".data", ".dat", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".txt", ".data", ".dat", *WORKBOOKS)
 _SECONDS_TO_CONNECT = 10
 
 
@@ -76,10 +76,12 @@ def sweep(
     runs = None
     if data.suffix.lower() == ".fsm" or (not inputs and data.suffix.lower() not in _TABLES):
         fitting = {"model": family, "method": method, "set": settings, "categorical": categorical, "groups": groups}
-        fitting |= {"inputs": inputs, "responses": responses, "log": log, "no-log": no_log}
+        fitting |= {"responses": responses, "log": log, "no-log": no_log}
         _refuse("is for a table of runs; a model file is already fitted", sheet=sheet, decimal=decimal, **fitting)
         model = _loaded(data)
         factors, candidates, levels = model.inputs_, model.responses_, model.levels_
+        if inputs and len(names_in("--inputs", inputs, factors)) < len(factors):
+            raise ValueError(f"--inputs names only some of the model's inputs, {', '.join(factors)}; leave it out")
     elif inputs:
         runs = Experiments(data, sheet, decimal, inputs)
         factors, candidates, levels = runs.inputs, runs.others, runs.text_levels()
@@ -91,7 +93,7 @@ def sweep(
     goals: dict[str, Any] = {
         "minimize": names_in("--minimize", minimize, known),
         "maximize": names_in("--maximize", maximize, known),
-        "limits": [respelled(text, known) for text in limit or ()],
+        "limits": limits_in(limit, known),
         "define": defined,
         "by": None if by is None else one_name("--by", by, factors),
         "confidence": confidence,

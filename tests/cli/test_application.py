@@ -54,11 +54,11 @@ def test_long_work_shows_the_time_left_on_standard_error(capsys, monkeypatch, te
         with fs.progress.task("Brief", 4) as advance:
             advance()
         with fs.progress.task("Sweeping [/x]", 4) as advance:
-            now[0] = 20.0
-            advance()
+            for now[0] in (100.0, 120.0):  # The first step compiles.
+                advance()
     out, err = capsys.readouterr()
     assert (out, "Brief" in err) == ("", False)
-    assert all(part in err for part in ("Sweeping [/x]", "25%", "about 60 s left"))
+    assert all(part in err for part in ("Sweeping [/x]", "50%", "about 40 s left"))
 
 
 def test_the_manuals_commands(command):

@@ -18,6 +18,11 @@ def test_a_run_sheet(command):
     assert command(f"{line} --json").json["array"] == expected.attrs["array"]
 
 
+def test_labels_keep_their_leading_zeros(command):
+    runs = command("design --factor lot=007,010 --factor feed=0,0.10 --json").json["runs"]
+    assert ({run["lot"] for run in runs}, {run["feed"] for run in runs}) == ({"007", "010"}, {0, 0.1})
+
+
 def test_the_papers_ratios_from_a_workbook(command):
     with pd.ExcelWriter("runs.xlsx") as book:
         fs.datasets.edm().to_excel(book, sheet_name="EDM")

@@ -38,6 +38,19 @@ def test_a_model_file_gives_the_same_as_its_table(command, saved):
     assert command(f"sweep edm.fsm {GOALS} --json").json == command(f"{PAPER} --json").json
 
 
+def test_a_model_file_may_be_given_its_own_inputs(command, refusal, saved):
+    assert command(f"sweep edm.fsm --inputs pulse,material,current {GOALS}").status == 0
+    assert "only some of the model's inputs" in refusal(f"sweep edm.fsm --inputs pulse {GOALS}")
+
+
+def test_limits_and_bounds_may_be_comma_separated(command, refusal):
+    fs.write_table(fs.datasets.edm().rename(columns={"Ra": "Ra, µm"}), "runs.csv")
+    line = "sweep runs.csv --inputs material,current,pulse --maximize MRR --points 11 --no-validate --json"
+    apart = command(f"{line} --limit '4<Ra, µm<6' --limit OC<0.12 --bounds pulse=2,4 --bounds current=5:9").json
+    assert command(f"{line} --limit '4<Ra, µm<6,OC<0.12' --bounds pulse=2,4,current=5:9").json == apart
+    assert "OC<0,12" in refusal(f"{line} --limit OC<0,12")
+
+
 def test_every_goal_reaches_the_library(command, saved):
     line = (
         "sweep edm.fsm --minimize energy --minimize Ra --maximize MRR --define energy=current*pulse --limit 'OC <= 0.2'"
