@@ -8,6 +8,7 @@ import pandas as pd
 from .. import progress
 from .._arrays import Floats
 from .._compiled.threads import serial_blas
+from .._memory import check_fits
 from .._settings import check_integer, listed
 from ..data.bounds import factors_of
 from ..data.factors import centre_and_scale
@@ -34,6 +35,7 @@ def sensitivity(model: Model, *, samples: int = 8192, random_state: int = 0) -> 
     (factors,) = factors_of([model])
     power = (check_integer("samples", samples, 2, MAX_SAMPLES) - 1).bit_length()
     inputs, responses = len(factors.names), model.responses_
+    check_fits(8 * 2**power * inputs * (14 + 2 * len(responses)), f"{2**power:,} samples", "lower samples")
     unit = qmc.Sobol(2 * inputs, rng=check_integer("random_state", random_state, 0)).random_base2(power).T
     if correlated := _correlated_inputs(model.training_):
         warnings.warn(

@@ -1,4 +1,5 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -44,3 +45,9 @@ def test_correlated_inputs_are_named_in_a_warning():
     shares = random.dirichlet(np.ones(8), 60)
     with pytest.warns(UserWarning, match="correlated"):
         fs.sensitivity(surface(shares, shares[:, 0], 1), samples=64)
+
+
+def test_samples_that_cannot_fit_in_memory_are_refused(edm_ml, monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1e8))
+    with pytest.raises(ValueError, match="lower samples"):
+        fs.sensitivity(edm_ml, samples=2**20)

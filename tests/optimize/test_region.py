@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,24 @@ def test_a_mixture_table_yields_only_mixtures(mixture, decimals, points):
     assert len(front) >= 4
     assert front.skipped > 0
     np.testing.assert_allclose(front.table[["a", "b", "c"]].sum(axis=1), 1, atol=max(2 * 10.0**-decimals, 1e-12))
+
+
+@pytest.mark.parametrize("search", [partial(fs.sweep, points=14), partial(fs.nsga2, generations=40)])
+def test_cheap_recipes_are_like_the_runs(search):
+    """Each batch about fills one mould, so the cheapest corner of the ranges is no recipe."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.uniform([150, 0, 140], [500, 250, 230], (80, 3)), columns=["binder", "filler", "water"])
+    litres = np.array([0.32, 0.35, 1, 0.38])
+    X["sand"] = (random.normal(1000, 8, 80) - X @ litres[:3]) / litres[3]
+    strength = 20 * (X.binder + 0.6 * X.filler) / X.water + random.normal(0, 1, 80)
+    model = fs.GaussianProcess().fit(X, strength.rename("strength"))
+    goals = {"minimize": "cost", "maximize": "strength", "define": {"cost": "0.11*binder + 0.06*filler + 0.01*sand"}}
+    recipes, unguarded = (search(model, extrapolate=flag, **goals).table for flag in (False, True))
+    assert len(recipes) > 10
+    assert np.abs(recipes[X.columns] @ litres - 1000).max() < 35
+    assert np.abs(unguarded[X.columns] @ litres - 1000).max() > 100
+    assert recipes.strength.max() < 1.1 * strength.max()
+    np.testing.assert_allclose(recipes.cost, recipes[X.columns] @ [0.11, 0.06, 0, 0.01])
 
 
 def test_a_grid_that_fits_the_mixtures_plane_is_kept():
