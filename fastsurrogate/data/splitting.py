@@ -37,10 +37,13 @@ def split(
     wanted = check_number("test", test, 0, 1, ends="()") * len(table)
     settings = _settings(indexed, as_names(inputs)) if groups is None else np.empty((0, len(table)))
     runs = run_labels(settings, indexed.index, groups)
-    turn = random_numbers(random_state).permutation(runs.max() + 1)[runs]
+    sizes = np.bincount(runs)
+    # A run that would take up much of the test side alone would crowd out the levels, so its turn comes last.
+    bulky = sizes > max(wanted / 4, 2 * np.median(sizes))
+    turn = np.lexsort([random_numbers(random_state).permutation(len(sizes)), bulky]).argsort()[runs]
 
     # Runs go to the test side in turn. Of each level the last run never goes, and the first goes early.
-    rank = np.ones(runs.max() + 1, dtype=np.int64)
+    rank = np.ones(len(sizes), dtype=np.int64)
     by_level = [pd.Series(turn).groupby(codes) for codes in _level_codes(indexed, as_names(inputs), len(rank))]
     for turns in by_level:
         rank[turns.min().to_numpy()] = 0

@@ -61,6 +61,12 @@ def test_repeats_of_scattered_runs_stay_together(settings, repeated):
         assert abs(len(test) - 0.2 * len(table)) <= 1
 
 
+@given(seeds)
+def test_a_much_repeated_run_does_not_crowd_out_the_levels(seed):
+    _, test = fs.split(TURNING.iloc[[*range(27), *[0] * 13]].reset_index(drop=True), random_state=seed)
+    assert (len(test), test["texture"].nunique()) == (8, 3)
+
+
 def test_scattered_runs_are_not_grouped_by_their_level():
     random = np.random.default_rng(0)
     table = pd.DataFrame({"kind": list("abcdefgh") * 10, "x": random.random(80), "y": random.random(80)})
