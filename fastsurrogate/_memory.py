@@ -10,5 +10,8 @@ def check_fits(size: float, what: str, remedy: str) -> None:
         return
     import psutil
 
-    if size > (available := psutil.virtual_memory().available):
+    available, process = psutil.virtual_memory().available, psutil.Process()
+    if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        available = min(available, cap - process.memory_info().vms)
+    if size > available:
         raise ValueError(f"{what} need {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free; {remedy}")

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 
 def listed(names: Iterable[Any], most: int = 20) -> str:
     """Names as a short, quoted list for a message."""
@@ -21,7 +23,7 @@ def as_names(value: Any) -> list[str]:
 
 
 def check_choice(argument: str, value: Any, choices: Collection[Any]) -> None:
-    if not any(value is choice or (isinstance(value, str | Real) and value == choice) for choice in choices):
+    if not any(value is choice or (isinstance(value, str | Real | np.bool_) and value == choice) for choice in choices):
         raise ValueError(f"{argument} must be one of {listed(choices)}, not {value!r}")
 
 

@@ -7,7 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from ._arrays import Floats
+from ._arrays import Bools, Floats
 
 _Z95 = NormalDist().inv_cdf(0.975)
 # A model whose held-out R² is under this has shown nothing that the mean does not.
@@ -41,10 +41,15 @@ class Validation:
         logged: Sequence[bool],
         method: str,
         index: pd.Index | None = None,
-        refitted: bool = False,
+        refitted_in_logs: Bools | None = None,
     ) -> None:
-        """Arrays are (responses, rows). `mean` and `std` are of the logarithm where a response is `logged`."""
-        self.method, self.refitted = method, refitted
+        """Arrays are (responses, rows). `mean` and `std` are of the logarithm where a response is `logged`.
+
+        A refitted model decides that for itself, so for refits `refitted_in_logs` says it row by row.
+        """
+        self.method, self.refitted = method, refitted_in_logs is not None
+        as_fitted = np.broadcast_to(np.array(logged)[:, None], mean.shape)
+        self._in_logs = as_fitted if refitted_in_logs is None else refitted_in_logs
         self._responses, self._index, self._logged = list(responses), index, list(logged)
         self._measured, self._mean, self._std = measured, mean, std
 
@@ -61,7 +66,7 @@ class Validation:
         """Of a new measurement. For a response fitted in logs: the prediction times the logarithm's deviation."""
         if self._std is None:
             return None
-        return self._by_row(self._std * np.where(np.array(self._logged)[:, None], self._predicted, 1.0))
+        return self._by_row(self._std * np.where(self._in_logs, self._predicted, 1.0))
 
     @cached_property
     def lower(self) -> pd.DataFrame | None:
@@ -85,7 +90,7 @@ class Validation:
     def log_metrics(self) -> pd.DataFrame:
         """The same for the natural logarithms, with a row for each response that was fitted in logs."""
         with np.errstate(all="ignore"):
-            return self._scores(np.log(self._measured), self._mean)[self._logged]
+            return self._scores(np.log(self._measured), self._log_predicted)[self._logged]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -141,17 +146,25 @@ class Validation:
         """The measurements on the scale of `_mean`. One that has no logarithm is infinitely far away."""
         values = self._measured.copy()
         with np.errstate(divide="ignore"):
-            values[self._logged] = np.log(np.maximum(values[self._logged], 0.0))
+            values[self._in_logs] = np.log(np.maximum(values[self._in_logs], 0.0))
         return values
 
     @cached_property
     def _modelled_r2(self) -> Floats:
-        with np.errstate(invalid="ignore"):
-            return r_squared(self._modelled, self._mean)
+        with np.errstate(all="ignore"):
+            in_logs = r_squared(np.log(self._measured), self._log_predicted)
+        return np.where(self._logged & np.isfinite(in_logs), in_logs, r_squared(self._measured, self._predicted))
+
+    @cached_property
+    def _log_predicted(self) -> Floats:
+        """A fold that did without logs may predict 0 or less, so it is taken to predict at least the least value."""
+        with np.errstate(all="ignore"):
+            floored = np.log(np.maximum(self._mean, self._measured.min(axis=1, keepdims=True)))
+        return np.where(self._in_logs, self._mean, floored)
 
     def _in_units(self, modelled: Floats) -> Floats:
         values = modelled.copy()
-        values[self._logged] = np.exp(values[self._logged])
+        values[self._in_logs] = np.exp(values[self._in_logs])
         return values
 
     def _scores(self, measured: Floats, predicted: Floats) -> pd.DataFrame:

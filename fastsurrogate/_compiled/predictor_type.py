@@ -33,7 +33,7 @@ _MEMBERS = {
     "_body": _FLAT,
     "_whitening": types.float64[:, ::1],
     "_spread": _FLAT,
-    "_logged": types.boolean,
+    "_logged": types.int64,
 }
 
 
@@ -122,7 +122,7 @@ def _mean(p: Any, x: Any) -> Any:
     formula = p.formula or None
 
     def mean(p: Any, x: Any) -> Any:
-        return point.mean(p._layout, p._body, formula, p._logged, x)
+        return point.mean(p._layout, p._body, formula, p._logged != 0, x)
 
     return mean
 
@@ -133,7 +133,7 @@ def _gradient(p: Any, x: Any, out: Any = None) -> Any:
     formula = p.formula or None
 
     def into_out(p: Any, x: Any, out: Any = None) -> Any:
-        point.gradient(p._layout, p._body, formula, p._logged, x, out)
+        point.gradient(p._layout, p._body, formula, p._logged != 0, x, out)
         return out
 
     def into_new(p: Any, x: Any, out: Any = None) -> Any:
@@ -153,6 +153,6 @@ def _std(p: Any, x: Any, noise: Any = True) -> Any:
         raise ValueError(NO_STD)
 
     def std(p: Any, x: Any, noise: Any = True) -> Any:
-        return point.std(p._layout, p._body, p._whitening, p._spread, p._logged, x, bool(noise))
+        return point.std(p._layout, p._body, p._whitening, p._spread, p._logged != 0, x, bool(noise))
 
     return std

@@ -1,6 +1,7 @@
 """Judge a model on rows that it has not seen."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from .. import progress
 from .._arrays import Bools, Floats
 from .._compiled.threads import parallel_map, serial_blas
 from .._settings import check_integer
+from ..data.runs import joined
 from ..data.training import Training, check_same_rows, read_responses, read_training, row_index
 from ..metrics import Validation
 from ..models.model import Model
@@ -27,14 +29,15 @@ def cross_validate(
 
     Without `X` and `y`, a fitted model is judged on its own training rows. `groups` is as in `fit`. By default one
     run is left out at a time up to 50 runs; then there are 10 folds; and above 2,000 runs one split holds out a fifth.
-    Levels, and which responses are fitted in logs, come from the whole table.
+    Only the levels come from the whole table.
     """
     check_model(model)
     if X is None and y is None and groups is None:
-        return validate(model, model.training_, folds, logged=model.logged_)
+        return validate(model, model.training_, folds)
     if X is None or y is None:
         raise ValueError("give both X and y, or neither of them and no groups to use the model's training rows")
-    return validate(model, read_training(X, y, groups, model.categorical), folds, row_index(X, y))
+    training = read_training(X, y, groups, model.categorical)
+    return validate(model, training if groups is not None else _as_fitted(model, training), folds)
 
 
 def evaluate(model: Model, X: Any, y: Any) -> Validation:
@@ -56,31 +59,41 @@ def check_model(model: Any) -> None:
         raise ValueError(f"model must be a fastsurrogate model, such as GaussianProcess(), not {model!r}")
 
 
-def validate(
-    model: Model, training: Training, folds: int | None, index: pd.Index | None = None, logged: list[bool] | None = None
-) -> Validation:
+def _as_fitted(model: Model, training: Training) -> Training:
+    """On the very rows that a model was fitted to, its groups and known noise still hold."""
+    fitted = getattr(model, "training_", None)
+    if fitted and np.array_equal(fitted.codes, training.codes) and np.array_equal(fitted.measured, training.measured):
+        runs = training.runs if np.array_equal(fitted.runs, training.runs) else joined(fitted.runs, training.runs)
+        return replace(training, runs=runs, known_std=fitted.known_std)
+    return training
+
+
+def validate(model: Model, training: Training, folds: int | None) -> Validation:
     """`cross_validate` for a table that is already checked."""
     held_out, method = _folds(training, folds)
-    mean, std = np.empty((2, *training.measured.shape))
+    (mean, std), in_logs = np.empty((2, *training.measured.shape)), np.empty(training.measured.shape, dtype=bool)
 
     def refit(held: Bools) -> None:
-        refitted = model.clone().set_params(transform=transform).fit_training(training.subset(np.flatnonzero(~held)))
+        refitted = model.clone().fit_training(training.subset(np.flatnonzero(~held)))
         mean[:, held], deviations = _modelled(refitted, training.codes.compress(held, axis=1))
+        in_logs[:, held] = np.array(refitted.logged_)[:, None]
         if deviations is not None:
             std[:, held] = deviations
         advance()
 
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
-        logged = choose_logarithms(model.transform, training) if logged is None else logged
-        transform = {name: "log" if log else None for name, log in zip(training.responses, logged, strict=True)}
+        logged = choose_logarithms(model.transform, training)
         parallel_map(refit, held_out)
-    rows = np.flatnonzero(np.any(held_out, axis=0))
-    index = (pd.RangeIndex(training.rows) if index is None else index)[
-        rows if len(rows) < training.rows else slice(None)
-    ]
-    deviations = std[:, rows] if model.fitted_type.has_std else None
+    rows, index = np.any(held_out, axis=0), pd.RangeIndex(training.rows) if training.index is None else training.index
     return Validation(
-        training.responses, training.measured[:, rows], mean[:, rows], deviations, logged, method, index, True
+        training.responses,
+        training.measured[:, rows],
+        mean[:, rows],
+        std[:, rows] if model.fitted_type.has_std else None,
+        logged,
+        method,
+        index if rows.all() else index[rows],
+        refitted_in_logs=in_logs[:, rows],
     )
 
 
@@ -108,8 +121,8 @@ def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
 
 
 def _shuffled_runs(training: Training) -> np.ndarray:
-    """Each run's place in a fixed shuffle that does not depend on the order of the rows."""
-    order = np.lexsort(np.vstack([training.codes, training.measured])[::-1])
+    """Each run's place in a fixed shuffle that does not depend on the order of the rows or columns."""
+    order = np.argsort(training.ranks())
     rank = np.argsort(np.argsort(np.unique(training.runs[order], return_index=True)[1]))
     return np.random.default_rng(0).permutation(training.run_count)[rank]
 

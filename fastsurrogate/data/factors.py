@@ -116,6 +116,9 @@ class Factors:
 
     def _code_points(self, given: np.ndarray, first_row: int) -> Floats:
         points = np.ascontiguousarray(given, dtype=np.float64)
+        for position in np.flatnonzero(self.categorical) if given.dtype == np.float32 else ():
+            for value in self.level_values[position]:  # float32 cannot hold a level such as 0.1 exactly.
+                points[given[:, position] == np.float32(value), position] = value
         codes = np.empty(points.shape[::-1])
         if code_points(self.layout, points, codes):
             row, position = map(int, np.argwhere(~np.isfinite(codes.T))[0])
@@ -192,6 +195,9 @@ def _code_levels(column: pd.Series, levels: list[Level]) -> Floats:
 
 def _loose_match(cell: Any, levels: list[Level]) -> float:
     """The index of the one level that the cell spells another way, or NaN."""
+    if isinstance(cell, np.float32) and not isinstance(levels[0], str):
+        cell = float(str(cell))  # The number that was meant, and not its nearest float32.
+        return levels.index(cell) if cell in levels else np.nan
     for spelling in (str, lambda level: level_key(str(level))):
         matches = [index for index, level in enumerate(levels) if spelling(level) == spelling(cell)]
         if len(matches) == 1:

@@ -24,7 +24,7 @@ def run_labels(codes: Floats, index: pd.Index, groups: Any = None) -> Ints:
     settings = identical_rows(codes)
     if RUN_INDEX not in index.names:
         return settings
-    return _joined(settings, _numbered(index.get_level_values(RUN_INDEX), index, RUN_INDEX))
+    return joined(settings, _numbered(index.get_level_values(RUN_INDEX), index, RUN_INDEX))
 
 
 def identical_rows(codes: Floats) -> Ints:
@@ -48,7 +48,15 @@ def _numbered(labels: Any, index: pd.Index, argument: str) -> Ints:
     return renumbered(column)
 
 
-def _joined(first: Ints, second: Ints) -> Ints:
+def joined_to_first(runs: Ints, labels: Ints, start: int) -> Ints:
+    """The runs, once each row from `start` on has joined the first row that has its label."""
+    first = np.unique(labels, return_index=True)[1][labels]
+    if (first[start:] == np.arange(start, len(runs))).all():
+        return renumbered(runs)
+    return joined(renumbered(runs), np.append(np.arange(start), first[start:]))
+
+
+def joined(first: Ints, second: Ints) -> Ints:
     """Rows that share either label, directly or through other rows, get one label."""
     from scipy.sparse import coo_array, csgraph
 

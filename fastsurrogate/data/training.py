@@ -9,9 +9,9 @@ import pandas as pd
 
 from .._arrays import Floats, Ints
 from .._settings import as_names, listed
-from .columns import as_array, as_table, columns_of, numbers_of, plain_numbers
+from .columns import RUN_INDEX, as_array, as_table, columns_of, numbers_of, plain_numbers
 from .factors import Factors, learn_factors
-from .runs import identical_rows, renumbered, run_labels
+from .runs import identical_rows, joined_to_first, renumbered, run_labels
 
 MAX_ROWS = 1_000_000
 # Squares and sums of squares of anything smaller stay finite.
@@ -23,6 +23,7 @@ class Training:
     """n rows: `codes` (d, n), `measured` (responses, n) in the user's units, and each row's run number.
 
     `single` says that the user's `y` had one dimension. `known_std` is like `measured`, where it was given.
+    `index` has the user's row labels, if there were any.
     """
 
     factors: Factors
@@ -32,6 +33,7 @@ class Training:
     runs: Ints
     single: bool
     known_std: Floats | None = None
+    index: pd.Index | None = None
 
     @property
     def rows(self) -> int:
@@ -58,7 +60,7 @@ class Training:
         return tuple((inside.any(axis=1) & ~self.factors.categorical).tolist())
 
     def extended(self, X: Any, y: Any, y_std: Any = None) -> tuple["Training", Floats | None]:
-        """With further rows, and their known noise. A row joins the run of an earlier one with the same inputs."""
+        """With further rows, and their known noise. A row joins the run of an earlier one that it repeats or copies."""
         check_same_rows(X, y=y, y_std=y_std)
         added = self.factors.codes(X)
         count = added.shape[1]
@@ -69,12 +71,24 @@ class Training:
             if added_std is None:
                 raise ValueError("the model was fitted with y_std, so the new rows need y_std too")
             known_std = np.hstack([self.known_std, added_std])
-        settings = identical_rows(codes)
-        first = np.unique(settings, return_index=True)[1][settings[self.rows :]]
-        runs = renumbered(np.append(self.runs, np.append(self.runs, self.rows + np.arange(count))[first]))
+        runs, index = np.append(self.runs, self.rows + np.arange(count)), row_index(X, y)
+        runs = joined_to_first(runs, identical_rows(codes), self.rows)
+        if index is not None and RUN_INDEX in index.names:
+            # `augment` labels a copy with its original's label, or failing that with its position.
+            own = pd.RangeIndex(self.rows) if self.index is None else self.index
+            own = own.get_level_values(RUN_INDEX) if RUN_INDEX in own.names else own.to_flat_index()
+            index = own.append(index.get_level_values(RUN_INDEX)).rename(RUN_INDEX)
+            runs = joined_to_first(runs, renumbered(index), self.rows)
+        else:
+            index = None
         factors = Factors(self.factors.names, self.factors.levels, codes)
         measured = np.hstack([self.measured, measured])
-        return Training(factors, codes, self.responses, measured, runs, self.single, known_std), added_std
+        return Training(factors, codes, self.responses, measured, runs, self.single, known_std, index), added_std
+
+    def ranks(self) -> Ints:
+        """Each row's place in an order that does not depend on that of the rows or of named columns."""
+        by_name = self.codes[np.argsort(self.factors.names)]
+        return np.argsort(np.lexsort(np.vstack([by_name, self.measured])[::-1]))
 
     def subset(self, rows: Ints) -> "Training":
         """These rows alone, with their own scaling and the whole table's levels."""
@@ -114,7 +128,7 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
     index = row_index(X, y)
     runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
-    return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std)
+    return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index)
 
 
 def read_responses(y: Any, rows: int, names: list[str] | None = None) -> tuple[list[str], Floats]:

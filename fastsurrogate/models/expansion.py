@@ -21,8 +21,6 @@ _PRODUCT_ROOM, _KEPT_ROOM = 2**19, 2**22
 class KernelExpansion(Fitted):
     """`centres` has the (d, n) codes of the xᵢ. `weights` has the αᵢ, then the trend's, and last the constant."""
 
-    point_module = "expansion_point"
-
     def __init__(self, basis: Basis, centres: Floats, weights: Floats) -> None:
         self.basis, self.centres, self.weights = basis, centres, weights
         self._parts: dict[tuple[float, ...], Floats] = {}

@@ -22,8 +22,7 @@ class Fitted(ABC):
     thread, takes C-contiguous, writable (d, m) codes that were already checked, and writes m values into `out`.
     """
 
-    # Which module of `_compiled` has this kind's `point_mean(body, code)` and `point_gradient(body, code, out)`.
-    point_module: str
+    is_formula = False
     has_std = False
 
     @property
@@ -34,7 +33,7 @@ class Fitted(ABC):
     @property
     @abstractmethod
     def body(self) -> Floats:
-        """The whole function as one flat array, for the routines of `point_module`."""
+        """The whole function as one flat array, for a `Predictor`."""
 
     @abstractmethod
     def mean(self, codes: Floats, out: Floats) -> None: ...

@@ -16,7 +16,7 @@ from .kernel_fit import check_size
 from .kernel_model import KernelModel
 from .model import Transform
 from .posterior import Posterior
-from .process_fit import fit_process, noise_share
+from .process_fit import LEAST_SHARE, fit_process, noise_share
 from .process_tuning import MOST_TUNED, Recipe
 from .transform import check_positive, modelled
 
@@ -68,7 +68,7 @@ class GaussianProcess(KernelModel[Posterior]):
     def update(self, X: Any, y: Any, y_std: Any = None) -> Self:
         """Add rows in O(n²). Scaling, levels and hyperparameters are held, and the trend is estimated again.
 
-        Predictors made earlier do not change.
+        A row joins the run of an earlier one with the same inputs or `source_run`. Earlier predictors do not change.
         """
         training, added_std = self.training_.extended(X, y, y_std)
         check_size(training, "a Gaussian process")
@@ -77,11 +77,12 @@ class GaussianProcess(KernelModel[Posterior]):
             measured = training.measured[response]
             if logged:
                 check_positive(training.responses[response], measured)
-            if added_std is None and not function.doubt.known_noise:
-                share = np.ones(len(measured[added]))
+            if added_std is None:
+                usual = function.doubt.noise - function.variances.run if function.doubt.known_noise else 1.0
+                share = np.full(len(measured[added]), max(usual, LEAST_SHARE))
             else:
-                std = np.full(len(measured[added]), self.noise_std) if added_std is None else added_std[response]
-                share = noise_share(std / measured[added] if logged else std, function.unit) / function.variances.noise
+                std = added_std[response] / measured[added] if logged else added_std[response]
+                share = noise_share(std, function.unit) / function.variances.noise
             with serial_blas():
                 fitted.append(
                     function.extended(training, modelled(measured, logged), share) if len(share) else function

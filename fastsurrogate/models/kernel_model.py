@@ -21,7 +21,7 @@ class KernelModel(Model[Fit]):
     def weights_(self) -> pd.DataFrame:
         """α, by training row and response. The mean is the trend plus Σ αᵢ k(x, xᵢ)."""
         alphas = [self._kernel_scale(function) * function.row_alpha() for function in self.fitted_]
-        return pd.DataFrame(np.transpose(alphas), columns=self.responses_)
+        return pd.DataFrame(np.transpose(alphas), index=self.training_.index, columns=self.responses_)
 
     def loo(self) -> "Validation":
         """Leave out one run at a time in closed form, with hyperparameters held.
@@ -37,7 +37,9 @@ class KernelModel(Model[Fit]):
             means, stds = zip(*(function.held_out() for function in self.fitted_), strict=True)
         method = "leaving out one run at a time in closed form, with hyperparameters held"
         std = np.array(stds) if self.fitted_type.has_std else None
-        return Validation(training.responses, training.measured, np.array(means), std, self.logged_, method)
+        return Validation(
+            training.responses, training.measured, np.array(means), std, self.logged_, method, training.index
+        )
 
     def _kernel_scale(self, function: Fit) -> float:
         """The variance in the response's units that this family's kernel leaves out."""

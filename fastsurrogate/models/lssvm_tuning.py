@@ -21,7 +21,7 @@ GAMMA_RANGE, SIGMA2_RANGE = (1e-3, 1e6), (1e-2, 1e4)
 DEGREES = (1, 2, 3, 4, 5)
 # Predictions may pass the measured range by this share of it. Each share beyond adds as much to the squared error,
 # up to a limit that lets a clearly better fit win.
-_FREE_OVERSHOOT, _MOST_PENALTY, _PROBES = 0.15, 0.2, 512
+_FREE_OVERSHOOT, _MOST_PENALTY = 0.15, 0.2
 
 # A setting's candidates for the first round, and whether later rounds zoom in between them.
 Axis = tuple[Sequence[float], bool]
@@ -37,7 +37,7 @@ def tune(merged: Merged, basis_for: Callable[[float], Basis], shapes: Axis, gamm
     if merged.count < 2 or len(shapes[0]) == len(gammas[0]) == 1:
         return shapes[0][len(shapes[0]) // 2], gammas[0][len(gammas[0]) // 2]
     runs = _runs_by_size(merged.runs if merged.runs.max() > 0 else np.arange(merged.count))
-    probes, low, high = _probes(merged, basis_for(shapes[0][0])), merged.target.min(), merged.target.max()
+    probes, low, high = merged.probes(basis_for(shapes[0][0]).levels > 0), merged.target.min(), merged.target.max()
     trial = cache(lambda shape: trials(basis_for(shape), merged, runs, probes))
 
     def scores(shape: float) -> Floats:
@@ -79,14 +79,6 @@ def trials(basis: Basis, merged: Merged, runs: list[Ints], probes: Floats) -> Ca
         return sums, intercepts + (alpha * ones) @ basis.features(merged.codes, probes)[: merged.count]
 
     return try_out
-
-
-def _probes(merged: Merged, basis: Basis) -> Floats:
-    """Settings like the runs: each is a run moved by most of the difference between two others."""
-    drawn = np.argsort(merged.target, kind="stable")[np.random.default_rng(0).integers(merged.count, size=(3, _PROBES))]
-    start, towards, away = (merged.codes.take(rows, axis=1) for rows in drawn)
-    moved = start + 0.7 * (towards - away) * (basis.levels == 0)[:, None]
-    return np.clip(moved, merged.codes.min(axis=1, keepdims=True), merged.codes.max(axis=1, keepdims=True))
 
 
 def _runs_by_size(runs: Ints) -> list[Ints]:

@@ -116,7 +116,7 @@ def predictor(model: "Model", response: int) -> "Predictor":
     from .._compiled.predictor import Predictor
 
     training, function = model.training_, model.fitted_[response]
-    names, formula = (training.responses[response], tuple(training.factors.names)), function.point_module == "trees"
+    names, formula = (training.responses[response], tuple(training.factors.names)), function.is_formula
     deviation = (function.system.whitening, function.spreads[1]) if function.has_std else ()
     return Predictor(
         *names, training.factors.layout, function.body, formula or None, model.logged_[response], *deviation

@@ -11,8 +11,11 @@ from .repeats import Merged
 
 # On average each estimated hyperparameter adds to the variance in proportion to 1 / n.
 _ALLOWANCE = 2.0
+_NOISE_FREE, _UNSEEN = 1e-5, 2.0
 # A bend that changes the slope this much (in logs) across an input's range has to prove itself.
 _SUSPECT_BEND = 2.5
+# A row that is known to have no noise still needs a share that can be inverted.
+LEAST_SHARE = 1e-30
 
 
 def fit_process(
@@ -43,8 +46,7 @@ def fit_process(
 
 
 def noise_share(known_std: Floats, unit: float) -> Floats:
-    """A row that is known to have no noise still needs a share that can be inverted."""
-    return np.clip(known_std / unit, 1e-15, 1e30) ** 2
+    return np.clip(known_std / unit, LEAST_SHARE**0.5, 1e30) ** 2
 
 
 def _widening(estimate: Estimate, training: Training) -> tuple[float, float]:
@@ -55,4 +57,6 @@ def _widening(estimate: Estimate, training: Training) -> tuple[float, float]:
     squares, estimated = np.sort(estimate.residuals**2 * estimate.precision), len(training.codes) + 2
     misfit = max(float(squares[int(0.95 * (len(squares) - 1))]) / 1.96**2, 1.0)
     by_function, by_row = (misfit * (1 + _ALLOWANCE * min(estimated / n, 1.0)) for n in (len(squares), training.rows))
-    return by_function, by_row
+    # With no noise to absorb them, errors come from features finer than the runs, which the fit cannot have seen.
+    unseen = _UNSEEN if estimate.variances.noise < _NOISE_FREE else 1.0
+    return by_function * unseen, by_row

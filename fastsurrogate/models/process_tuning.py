@@ -1,5 +1,6 @@
 """The search for a Gaussian process's hyperparameters."""
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -23,6 +24,8 @@ from .system import Variances, noise_floor
 MOST_TUNED, _MOST_SCOUTED = 2000, 300
 # The first starts, as the log of the length scale over the typical one, and the log noise variance.
 _STARTS = ((-0.2, -2.5), (-1.4, -4.5), (0.6, -7.0), (-2.8, -7.0))
+# A fit that leaves this log variance to noise is tried again from these log length scales, given enough rows.
+_MOSTLY_NOISE, _RIPPLE_LENGTHS, _ENOUGH_FOR_RIPPLES = -1.0, (-1.2, -3.2), 20
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,8 @@ class Tuner:
         merged, gradient = self.merged, np.empty(self.belief.shape[1])
         scouted = merged.sample(_MOST_SCOUTED) if merged.count > 2 * _MOST_SCOUTED else merged
         problem, work = self.pose(scouted)
-        best, starts = math.inf, self._starts(problem)
-        theta = starts[0]
-        for start in starts if len(starts) > 1 or scouted is not merged else ():
-            stop_if_abandoned()
-            if (reached := descend(problem, work, self.belief, start, gradient, 60, 0.01)) < best - 0.05:
-                best, theta = reached, start
+        starts = self._starts(problem)
+        theta = self._best(problem, work, starts) if len(starts) > 1 or scouted is not merged else starts[0]
         tuned = merged.sample(MOST_TUNED)
         if tuned is not scouted:
             problem, work = self.pose(tuned)
@@ -98,6 +97,14 @@ class Tuner:
         tolerance = 1e-10 if tuned.count <= 64 else 1e-4 if tuned.count <= 128 else 0.01
         stop_if_abandoned()
         best = descend(problem, work, self.belief, theta, gradient, 100, tolerance)
+        if (
+            len(starts) > 1
+            and not self.known_noise
+            and theta[NOISE] > _MOSTLY_NOISE
+            and tuned.count >= _ENOUGH_FOR_RIPPLES
+        ):
+            theta = self._best(problem, work, [theta, self._ripple_start(problem, work)])
+            best = descend(problem, work, self.belief, theta, gradient, 100, tolerance)
         # Prediction divides by the bend, so one that is nearly 0 would cost digits.
         slight = [place for place in self.bend_of.tolist() if place >= 0 and 0 < abs(theta[place]) < 1e-4]
         if slight or tuned is not merged:
@@ -153,6 +160,31 @@ class Tuner:
             column=np.empty((count, WIDTH)),
         )
         return problem, work
+
+    def _best(self, problem: Problem, work: Workspace, starts: list[Floats]) -> Floats:
+        """Descend roughly from each start. A later one has to be clearly better to win."""
+        best, theta, gradient = math.inf, starts[0], np.empty(len(starts[0]))
+        for start in starts:
+            stop_if_abandoned()
+            if (reached := descend(problem, work, self.belief, start, gradient, 60, 0.01)) < best - 0.05:
+                best, theta = reached, start
+        return theta
+
+    def _ripple_start(self, problem: Problem, work: Workspace) -> Floats:
+        """What looks like noise may be a quick wave. This is the likeliest of very short length scales.
+
+        They are tried for all inputs together and, where that takes little time, for each input alone.
+        """
+        lengths = np.unique(self.length_of)
+        alone = lengths[:, None] if len(lengths) > 1 and len(lengths) * problem.size**3 < 1e10 else []
+        trials = []
+        for places, short in itertools.product([lengths, *alone], _RIPPLE_LENGTHS):
+            trial = self.belief[PRIOR_CENTRE].copy()
+            trial[NOISE], trial[lengths] = -2.5, trial[lengths] + 2.5
+            trial[places] = short
+            trials.append(trial)
+        gradient = np.empty(len(trials[0]))
+        return min(trials, key=lambda trial: descend(problem, work, self.belief, trial, gradient, 0, 0.0))
 
     def _starts(self, problem: Problem) -> list[Floats]:
         """The first few treat all inputs alike. None depends on the order of rows or columns."""

@@ -1,11 +1,13 @@
 """Repeated rows as one centre with less noise. The posterior is the same, and far cheaper."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Bools, Floats, Ints
+from ..data.factors import centre_and_scale
 from ..data.runs import identical_rows, renumbered
 from ..data.training import Training
 
@@ -54,14 +56,34 @@ class Merged:
             return 0.0
         return float(np.sum((self.row_target - self.target[self.centre_of_row]) ** 2 / self.row_share))
 
+    def probes(self, categorical: Bools, count: int = 512) -> Floats:
+        """The codes of settings like the runs: each is a run moved by most of the difference between two others."""
+        drawn = self._order[np.random.default_rng(0).integers(self.count, size=(3, count))]
+        start, towards, away = (self.codes.take(rows, axis=1) for rows in drawn)
+        moved = start + 0.7 * (towards - away) * ~categorical[:, None]
+        return np.clip(moved, self.codes.min(axis=1, keepdims=True), self.codes.max(axis=1, keepdims=True))
+
+    @cached_property
+    def _order(self) -> Ints:
+        """The centres by rising response, whatever the order of rows and columns."""
+        return np.lexsort((self._tie_break, np.round(self.target, 9)))
+
+    @cached_property
+    def _tie_break(self) -> Floats:
+        centre, scale = centre_and_scale(self.codes)
+        return np.round(np.exp((self.codes - centre[:, None]) / scale[:, None] / 2).sum(axis=0), 9)
+
     def sample(self, most: int) -> "Merged":
         """At most so many centres, spread over the response's range, in whole runs where runs are small."""
         if self.count <= most:
             return self
         runs = self.runs if self.count < 10 * (self.runs.max() + 1) else np.arange(self.count)
-        run_means = np.bincount(runs, self.target) / np.bincount(runs)
-        chosen_runs = _evenly(np.argsort(run_means, kind="stable"), len(run_means) * most // self.count)
-        chosen = _evenly(np.flatnonzero(np.isin(runs, chosen_runs)), most)
+        run_means = np.round(np.bincount(runs, self.target) / np.bincount(runs), 9)
+        chosen_runs = _evenly(
+            np.lexsort((np.bincount(runs, self._tie_break), run_means)), len(run_means) * most // self.count
+        )
+        chosen = _evenly(self._order[np.isin(runs, chosen_runs)[self._order]], most)
+        chosen.sort()
         rows = np.isin(self.centre_of_row, chosen)
         centre_of_row = np.searchsorted(chosen, self.centre_of_row[rows])
         centres = self.codes.take(chosen, 1), self.target[chosen], self.share[chosen], renumbered(self.runs[chosen])

@@ -15,8 +15,8 @@ from .process_tuning import Recipe
 # "auto" considers the logarithm only for a positive response whose largest value is this many times its least.
 AUTO_SPAN = 100.0
 _MOST_JUDGED = 150
-# A gain in log density per run that settles the matter.
-_DECISIVE_GAIN = 2.5
+# Signs of a plateau: logs predict this many times the largest value, or leave a long tail of small values.
+_MOST_OVERSHOOT, _PLATEAU_SKEWNESS = 1.5, -0.7
 
 
 def modelled(values: Floats, logged: bool) -> Floats:
@@ -53,26 +53,24 @@ def _logarithm_explains_better(training: Training, response: int) -> bool:
     """Judged by a Gaussian process on each scale, so that all model families make the same choice."""
     if training.rows > _MOST_JUDGED:
         spaced = np.linspace(0, training.rows - 1, _MOST_JUDGED).astype(np.intp)
-        training = training.subset(np.argsort(training.measured[response], kind="stable")[spaced])
+        training = training.subset(np.lexsort((training.ranks(), training.measured[response]))[spaced])
     values = training.measured[response]
     if training.run_count < 4:
         return True
-    (plain, plain_std), (logs, log_std) = (
-        fit_process(Recipe(), training, y).held_out() for y in (values, np.log(values))
-    )
+    as_measured, in_logs = (fit_process(Recipe(), training, y) for y in (values, np.log(values)))
+    (plain, plain_std), (logs, log_std) = as_measured.held_out(), in_logs.held_out()
     plain_surprise = np.log(plain_std) + ((values - plain) / plain_std) ** 2 / 2
     log_surprise = np.log(log_std * values) + ((np.log(values) - logs) / log_std) ** 2 / 2
     gain = float(np.mean(plain_surprise - log_surprise))
-    if 0 < gain < _DECISIVE_GAIN and _levels_off(values):
-        # Logs fit the small values well and overshoot the plateau, so they must also win in the user's units.
-        return bool(np.hypot.reduce(np.exp(logs) - values) < 0.75 * np.hypot.reduce(plain - values))
-    return gain > 0
-
-
-def _levels_off(values: Floats) -> bool:
-    """Whether the largest values crowd together, as a yield's do near 100%, where a life's would spread out."""
-    crowded = np.quantile(values, 0.8) > 0.4 * values.max()
-    return bool(crowded and _skewness(values) + _skewness(np.log(values)) < 1.3)
+    log_skewness = _skewness(np.log(values))
+    if gain <= 0 or np.quantile(values, 0.8) < 0.4 * values.max() or _skewness(values) + log_skewness > 1:
+        return gain > 0
+    # The largest values crowd together. That may be a design's top level, or a plateau such as a yield's near 100%.
+    probes = in_logs.merged.probes(training.factors.categorical)
+    probed = np.empty(probes.shape[1])
+    in_logs.mean(probes, probed)
+    overshoots = probed.max() > np.log(_MOST_OVERSHOOT * values.max())
+    return not overshoots and (gain > 1 or log_skewness > _PLATEAU_SKEWNESS)
 
 
 def _skewness(values: Floats) -> float:

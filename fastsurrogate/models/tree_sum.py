@@ -31,7 +31,7 @@ _MOST_SHOWN_TERMS = 100
 class TreeSum(Fitted):
     """`intercept` + Σ weight × tree over `terms`. Row j of a tree is input j's code."""
 
-    point_module = "trees"
+    is_formula = True
 
     def __init__(self, intercept: float, terms: Iterable[tuple[float, Tree]]) -> None:
         self.intercept = float(intercept)

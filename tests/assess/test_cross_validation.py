@@ -32,6 +32,24 @@ def test_repeats_do_not_leak_unless_asked():
     assert "no better than the mean" in honest.verdicts["y"]
 
 
+def test_a_runs_own_response_never_reaches_its_prediction(edm):
+    X, y = edm[0], edm[1]["Ra"]
+    spoilt = y.mask(y.index == 3, 1e4)
+    plain, other = (fs.cross_validate(fs.GaussianProcess(), X, values) for values in (y, spoilt))
+    assert plain.predictions["Ra"][3] == other.predictions["Ra"][3]
+    assert np.isfinite(other.log_metrics.to_numpy()).all()
+    assert len(other.log_metrics) == 1
+
+
+def test_copies_stay_with_their_run_after_an_update_or_a_lost_index():
+    table = fs.augment(fs.datasets.turning()[["texture", "speed", "feed", "depth", "Rz"]])
+    X, y = table.drop(columns="Rz"), table["Rz"]
+    assert fs.GaussianProcess().fit(X[:27], y[:27]).update(X[27:], y[27:]).training_.run_count == 27
+    groups, X, y = X.index.to_numpy(), X.reset_index(drop=True), y.reset_index(drop=True)
+    model = fs.LSSVM(gamma=23, sigma2=0.3).fit(X, y, groups)
+    assert fs.cross_validate(model, X, y).metrics["r2"]["Rz"] < 0.3
+
+
 @each_family
 def test_a_level_that_only_one_run_has(model):
     X, y, _ = experiment()
@@ -43,7 +61,7 @@ def test_default_folds_and_their_independence_of_row_order(monkeypatch):
     X, y, _ = experiment(rows=60)
     model = fs.ResponseSurface()
     assert "one run at a time" in fs.cross_validate(model, X[:50], y[:50]).method
-    forward, backward = fs.cross_validate(model, X, y), fs.cross_validate(model, X[::-1], y[::-1])
+    forward, backward = fs.cross_validate(model, X, y), fs.cross_validate(model, X.iloc[::-1, ::-1], y[::-1])
     assert "10 folds" in forward.method
     np.testing.assert_allclose(forward.predictions, backward.predictions.sort_index())
     monkeypatch.setattr(cross_validation, "_MOST_CROSS_VALIDATED", 55)

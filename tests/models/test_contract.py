@@ -38,6 +38,8 @@ def test_arrays_give_levels_by_value_or_index(model):
     fitted = model.clone().set_params(categorical=["nozzle"]).fit(X, y)
     points = queries.assign(tool=queries["tool"].map({"a": 0, "b": 1, "c": 2})).to_numpy(float)
     assert np.array_equal(fitted.predict(points), fitted.predict(queries))
+    for narrow in (points.astype(np.float32), queries.astype({"nozzle": np.float32})):
+        np.testing.assert_allclose(fitted.predict(narrow), fitted.predict(queries), atol=1e-5)
     points[3, -1] = 1
     with pytest.raises(ValueError, match=r"'nozzle', row 3: 1 is not a level"):
         fitted.predict(points)

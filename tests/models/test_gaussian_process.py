@@ -196,6 +196,13 @@ def test_noise_free_data_are_predicted_closely_by_default():
     assert np.abs(model.predict(queries) - np.sin(3 * queries).prod(axis=1)).mean() < 1e-3
 
 
+@pytest.mark.parametrize(("rows", "inputs", "turns"), [(200, 1, 190), (60, 8, 15)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_quick_wave_is_not_taken_for_noise(rows, inputs, turns, seed):
+    X, queries = np.random.default_rng(seed).random((2, rows, inputs))
+    assert fs.GaussianProcess().fit(X, np.sin(turns * X[:, 0])).score(queries, np.sin(turns * queries[:, 0])) > 0.8
+
+
 def test_default_intervals_hold_new_runs_where_plain_likelihood_fails():
     covered = {"bayes": [], "ml": []}
     for seed in range(40):

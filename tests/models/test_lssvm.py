@@ -52,6 +52,12 @@ def test_tuning_beats_a_grid_of_fixed_settings(kernel):
     assert fs.LSSVM(kernel=kernel).fit(X, y).loo().metrics["rmse"]["y"] <= min(fixed)
 
 
+def test_order_changes_nothing_when_responses_tie():
+    X, y, queries = experiment(rows=60, numeric=4)
+    forward, backward = fs.LSSVM().fit(X, y.round()), fs.LSSVM().fit(X.iloc[::-1, ::-1], y.round()[::-1])
+    np.testing.assert_allclose(forward.predict(queries), backward.predict(queries), atol=1e-9)
+
+
 def test_a_given_setting_is_kept():
     model = fs.LSSVM(sigma2=0.7).fit(*experiment()[:2])
     assert model.sigma2_["y"] == pytest.approx(0.7)

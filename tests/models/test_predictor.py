@@ -87,6 +87,27 @@ def test_a_predictor_among_a_functions_globals(edm_ml):
     assert numba.njit(lambda x: p.mean(x) + p.upper[0])(p.lower.copy()) == p.mean(p.lower) + 1
 
 
+PARALLEL = """
+import numba, numpy as np, fastsurrogate as fs
+
+@numba.njit(parallel=True)
+def means(p, points):
+    out = np.empty(len(points))
+    for i in numba.prange(len(points)):
+        out[i] = p.mean(points[i])
+    return out
+
+X = np.random.default_rng(0).random((20, 2))
+model = fs.GaussianProcess().fit(X, np.sin(X).sum(axis=1))
+print(np.abs(means(model.predictor(), X) - model.predict(X)).max())
+"""
+
+
+def test_a_users_parallel_loop():
+    """In a process of its own, because Numba's threads would break the tests that fork."""
+    assert float(subprocess.check_output([sys.executable, "-c", PARALLEL])) < 1e-8
+
+
 NO_ALLOCATION = """
 import numba, fastsurrogate as fs
 from numba.core.runtime import rtsys

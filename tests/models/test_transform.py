@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -34,6 +36,18 @@ def test_a_fatigue_life_is_never_negative(model, seed):
 def test_a_yield_stays_near_its_plateau(seed):
     X, y, queries = table(seed, chemical_yield)
     assert fs.GaussianProcess().fit(X, y).predict(queries).max() < 125
+
+
+FACTORIAL = np.array(list(itertools.product([0, 0.5, 1], repeat=3)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_designs_top_level_is_told_from_a_plateau(seed):
+    random, (a, b, _) = np.random.default_rng(seed), FACTORIAL.T
+    scatter, queries = np.exp(random.normal(size=27)), random.random((2000, 3))
+    assert fs.GaussianProcess().fit(FACTORIAL, 10 ** (4 + 3 * a) * scatter**0.3).predict(queries).min() > 0
+    levelling = 100 / (1 + np.exp(12 - 20 * a - 5 * b)) * scatter**0.01
+    assert fs.GaussianProcess().fit(FACTORIAL, levelling).predict(queries).max() < 125
 
 
 def test_a_line_through_nearly_zero_stays_out_of_logs():
