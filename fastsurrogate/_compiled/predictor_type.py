@@ -33,7 +33,7 @@ _MEMBERS = {
     "_body": _FLAT,
     "_whitening": types.float64[:, ::1],
     "_spread": _FLAT,
-    "_logged": types.int64,
+    "_logged": types.int64,  # A boolean member would not pass into `prange`.
 }
 
 
@@ -85,7 +85,9 @@ def _constant(context: Any, builder: Any, kind: Any, predictor: Any) -> Any:
     """For a predictor that a jitted function finds among its globals."""
     native = cgutils.create_struct_proxy(kind)(context, builder)
     for name, member in _MEMBERS.items():
-        setattr(native, f"own{name}", context.get_constant_generic(builder, member, getattr(predictor, name)))
+        value = getattr(predictor, name)
+        value = value if isinstance(member, types.Array) else int(value)
+        setattr(native, f"own{name}", context.get_constant_generic(builder, member, value))
     return native._getvalue()
 
 

@@ -116,7 +116,7 @@ class Factors:
 
     def _code_points(self, given: np.ndarray, first_row: int) -> Floats:
         points = np.ascontiguousarray(given, dtype=np.float64)
-        for position in np.flatnonzero(self.categorical) if given.dtype == np.float32 else ():
+        for position in np.flatnonzero(self.categorical).tolist() if given.dtype == np.float32 else ():
             for value in self.level_values[position]:  # float32 cannot hold a level such as 0.1 exactly.
                 points[given[:, position] == np.float32(value), position] = value
         codes = np.empty(points.shape[::-1])

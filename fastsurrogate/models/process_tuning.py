@@ -176,7 +176,7 @@ class Tuner:
         They are tried for all inputs together and, where that takes little time, for each input alone.
         """
         lengths = np.unique(self.length_of)
-        alone = lengths[:, None] if len(lengths) > 1 and len(lengths) * problem.size**3 < 1e10 else []
+        alone = lengths.tolist() if len(lengths) > 1 and len(lengths) * problem.size**3 < 1e10 else []
         trials = []
         for places, short in itertools.product([lengths, *alone], _RIPPLE_LENGTHS):
             trial = self.belief[PRIOR_CENTRE].copy()
