@@ -102,10 +102,20 @@ class Factors:
 
     def _table_reader(self, table: pd.DataFrame) -> Callable[[int, int], Floats]:
         columns = columns_of(table, self.names)
+        # Slicing a Series takes long, so plain numbers are sliced as arrays.
+        arrays = {
+            name: column.values
+            for name, column in zip(self.names, columns, strict=True)
+            if name not in self.levels and isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+        }
 
         def codes_between(start: int, stop: int) -> Floats:
             codes = np.empty((len(columns), stop - start))
             for row, name, column in zip(codes, self.names, columns, strict=True):
+                if name in arrays:
+                    row[:] = arrays[name][start:stop]
+                    if np.isfinite(row).all():
+                        continue
                 try:
                     row[:] = self.code_column(name, column if len(row) == len(table) else column.iloc[start:stop])
                 except CellError as error:

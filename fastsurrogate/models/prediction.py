@@ -30,8 +30,9 @@ def in_blocks(model: "Model", X: Any, shape: tuple[int, ...], cost: float, fill:
     if count * cost < _WORTH_THREADS:
         fill(codes_between(0, count), out)
         return out
-    # pandas takes so long to slice a column that tables need larger blocks.
-    largest = _BLOCK_VALUES // len(model.training_.codes) if isinstance(X, np.ndarray) else _BLOCK_VALUES
+    # pandas takes so long over a column of levels that tables with any need larger blocks.
+    plain = isinstance(X, np.ndarray) or not model.training_.factors.levels
+    largest = _BLOCK_VALUES // len(model.training_.codes) if plain else _BLOCK_VALUES
     blocks = 2 * math.ceil(count / min(largest, _LONGEST_BLOCK / cost) / 2)
     blocks = max(blocks, min(int(count * cost / _WORTH_THREADS), 32))
     size = 32 * math.ceil(count / blocks / 32)

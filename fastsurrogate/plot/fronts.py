@@ -96,9 +96,10 @@ def _draw(axes: Any, front: "Front", names: Sequence[str], shaded: str | None) -
     colours = _level_colours(front)
     if shaded is not None:
         shades = table[shaded].to_numpy(np.float64)
-        flat = {"depthshade": False} if len(names) == 3 else {}
-        points = axes.scatter(*(one[kept] for one in columns), s=size**2, c=shades[kept], lw=0, **flat)
-        points.set(cmap=style.COLOUR_MAP, clim=(shades.min(), shades.max()), rasterized=len(kept) > style.MANY_POINTS)
+        in_3d = {"depthshade": False} if len(names) == 3 else {}
+        points = axes.scatter(*(one[kept] for one in columns), s=size**2, c=shades[kept], lw=0, **in_3d)
+        as_image = len(kept) > style.MANY_POINTS and not in_3d  # matplotlib cannot rasterise points in 3-D.
+        points.set(cmap=style.COLOUR_MAP, clim=(shades.min(), shades.max()), rasterized=as_image)
         if shaded not in names:
             axes.figure.colorbar(points, ax=axes, label=_direction(front, shaded), aspect=28)
         legend["predicted front"] = style.key(colour=colormaps[style.COLOUR_MAP](0.5))
