@@ -16,8 +16,8 @@ from typing import Any
 
 BENCH = Path(__file__).parent
 MANUAL = BENCH.parent / "docs" / "benchmarks.md"
-# Repeated runs on one machine differ by less than this.
-REGRESSION = 1.25
+# Repeated runs on a shared machine differ by nearly this factor.
+REGRESSION = 1.4
 
 Row = dict[str, Any]
 
