@@ -44,3 +44,7 @@ def check_number(
         span = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
         raise ValueError(f"{argument} must be a finite number in {span}, not {value!r}")
     return number
+
+
+def random_numbers(random_state: int | None) -> np.random.Generator:
+    return np.random.default_rng(None if random_state is None else check_integer("random_state", random_state, 0))

@@ -42,7 +42,7 @@ class Predictor:
 
     def mean(self, x: Any) -> float:
         """The prediction; the median for a response fitted in logs."""
-        x = np.array(x, np.float64)
+        x = np.array(x, np.float64)  # `_checked`, spelled out to save a call in the hottest path.
         if x.ndim != 1:
             raise self._bad_point(x)
         try:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Floats
-from .._settings import as_names, check_integer, check_number
+from .._settings import as_names, check_integer, check_number, random_numbers
 from .columns import RUN_INDEX, columns_of, is_categorical, numbers_of
 from .training import MAX_ROWS
 
@@ -59,10 +59,6 @@ def labelled(table: Any, argument: str) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame) or table.empty:
         raise ValueError(f"{argument} must be a DataFrame with at least one row and column")
     return table.set_index(RUN_INDEX) if RUN_INDEX in table.columns else table
-
-
-def random_numbers(random_state: int | None) -> np.random.Generator:
-    return np.random.default_rng(None if random_state is None else check_integer("random_state", random_state, 0))
 
 
 def _sources(index: pd.Index) -> pd.Index:

@@ -76,10 +76,6 @@ def columns_of(table: pd.DataFrame, names: Sequence[str] | None = None) -> list[
     return [table[present[name]] for name in wanted]
 
 
-def check_filled(column: pd.Series) -> None:
-    counted_cells(column)
-
-
 def counted_cells(column: pd.Series) -> Counter[Any]:
     """How often each value occurs. An empty cell is an error."""
     cells = np.asarray(column.array).tolist() if column.dtype.kind in "Obiuf" else column.tolist()

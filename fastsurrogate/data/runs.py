@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Floats, Ints
-from .columns import RUN_INDEX, check_filled
+from .columns import RUN_INDEX, counted_cells
 
 
 def run_labels(codes: Floats, index: pd.Index, groups: Any = None) -> Ints:
@@ -44,7 +44,7 @@ def _numbered(labels: Any, index: pd.Index, argument: str) -> Ints:
     if np.shape(labels) != index.shape:
         raise ValueError(f"{argument} must have one label for each of the {len(index)} rows")
     column = pd.Series(labels, name=getattr(labels, "name", None) or argument)
-    check_filled(column)
+    counted_cells(column)  # Refuses an empty label.
     return renumbered(column)
 
 

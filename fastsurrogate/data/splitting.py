@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Floats, Ints
-from .._settings import as_names, check_number, listed
-from .augmentation import labelled, random_numbers
+from .._settings import as_names, check_number, listed, random_numbers
+from .augmentation import labelled
 from .columns import RUN_INDEX, columns_of
 from .runs import renumbered, run_labels
 

@@ -38,10 +38,10 @@ def fit_process(
         by_function, by_row = _widening(estimate, training)
     posterior, variances = Posterior(estimate.basis, merged, estimate.variances, offset, unit), estimate.variances
     if known:
-        noise = float(np.mean(share)) if new_std is None else (new_std / unit) ** 2
+        noise = (float(np.mean(share)) if new_std is None else (new_std / unit) ** 2) + variances.run
     else:
         noise = variances.noise * by_row + variances.run * by_function
-    posterior.doubt = Doubt(by_function, noise + known * variances.run, recipe.bayes, known)
+    posterior.doubt = Doubt(by_function, noise, recipe.bayes, known)
     return posterior.solve(estimate.weights)
 
 

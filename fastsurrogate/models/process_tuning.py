@@ -13,12 +13,11 @@ from .._compiled.lanes import WIDTH
 from .._compiled.likelihood import NOISE, RUN, SIGNAL, Problem, Workspace
 from .._compiled.threads import stop_if_abandoned
 from .._compiled.tuning import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND, descend
-from .._memory import check_fits
 from ..data.training import Training
 from . import priors
 from .basis import KINDS, Basis
 from .repeats import Merged
-from .system import Variances, noise_floor
+from .system import UNFACTORISABLE, Variances, covariance_room, noise_floor
 
 # Hyperparameters are tuned on at most so many distinct rows, and the starts are compared on fewer still.
 MOST_TUNED, _MOST_SCOUTED = 2000, 300
@@ -112,7 +111,7 @@ class Tuner:
             problem, work = self.pose(merged)
             best = descend(problem, work, self.belief, theta, gradient, 0, 0.0)
         if best == math.inf:
-            raise ValueError("the rows are too nearly alike for this kernel at so little noise; allow more noise")
+            raise ValueError(UNFACTORISABLE)
         count, terms = merged.count, len(self.group_of)
         weights = np.concatenate((work.solved[terms, :count] * math.exp(theta[SIGNAL]), -work.gram[terms, :terms]))
         weights[count:] *= self.term_scale
@@ -126,7 +125,7 @@ class Tuner:
     def pose(self, merged: Merged) -> tuple[Problem, Workspace]:
         basis, size, (inputs, count) = self.basis, self.belief.shape[1], merged.codes.shape
         stride, terms = padded(count), len(self.group_of)
-        check_fits(8.0 * count * stride, f"{count:,} distinct rows", "use fewer rows, or another model family")
+        matrix = covariance_room(count, (count, stride))
         given = np.zeros((inputs + 3 + terms, stride))
         given[:inputs, :count] = (merged.codes - basis.centre[:, None]) / basis.scale[:, None]
         given[inputs : inputs + 3, :count] = merged.target, merged.share, merged.runs
@@ -151,7 +150,7 @@ class Tuner:
             spec=problem.spec.copy(),
             centres=np.zeros((inputs + 1, stride)),
             shifts=np.zeros((inputs, stride)),
-            matrix=np.zeros((count, stride)),
+            matrix=matrix,
             solved=np.empty((terms + 1, stride)),
             gram=np.empty((terms + 1, terms + 1)),
             images=np.empty((size, stride)),

@@ -18,6 +18,8 @@ from .._memory import check_fits
 from .basis import Basis
 from .repeats import Merged
 
+UNFACTORISABLE = "the rows are too nearly alike for this kernel at so little noise; allow more noise"
+
 
 @dataclass(frozen=True)
 class Variances:
@@ -30,6 +32,12 @@ class Variances:
     noise: float
     run: float
     trend: Floats
+
+
+def covariance_room(count: int, shape: tuple[int, int]) -> Floats:
+    """Zeros for the covariance of so many centres, if they fit in memory."""
+    check_fits(8.0 * shape[0] * shape[1], f"{count:,} distinct rows", "use fewer rows, or another model family")
+    return np.zeros(shape)
 
 
 def noise_floor(count: int) -> float:
@@ -51,8 +59,7 @@ class System:
         """In O(n³), or in O(n²) from an `earlier` system for the first centres."""
         count, size = merged.count, merged.count + basis.trend_size
         room, known = padded(size + ROWS), earlier.count if earlier else 0
-        check_fits(8.0 * room**2, f"{count:,} distinct rows", "use fewer rows, or another model family")
-        matrix = np.zeros((room, room))
+        matrix = covariance_room(count, (room, room))
         added = basis.features(merged.codes, merged.codes[:, known:].copy(), None if earlier else matrix)[:count]
         floor = noise_floor(count) * variances.signal * (added.max() if basis.kernel == "poly" else 1.0)
         added *= variances.signal
@@ -102,5 +109,5 @@ class System:
 def _inverse_factor(matrix: Floats) -> Floats:
     """Overwrite a symmetric matrix's lower triangle with its Cholesky factor's inverse, and the rest with 0."""
     if lapack.dpotrf(matrix.T, overwrite_a=True)[1] or lapack.dtrtri(matrix.T, overwrite_c=True)[1]:
-        raise ValueError("the rows are too nearly alike for this kernel at so little noise; allow more noise")
+        raise ValueError(UNFACTORISABLE)
     return matrix

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Ints
-from .._settings import check_choice, check_integer
+from .._settings import check_choice, random_numbers
 from ..data.columns import level_key
 from .arrays import catalogue, split_in_three
 
@@ -42,8 +42,7 @@ def design(
             "The %d runs of %s repeat %d different settings; the repeats measure the noise.", len(runs), name, distinct
         )
     if randomize:
-        seed = None if random_state is None else check_integer("random_state", random_state, 0)
-        runs = np.random.default_rng(seed).permutation(runs)
+        runs = random_numbers(random_state).permutation(runs)
     sheet = pd.DataFrame(
         {key: values.take(column) for (key, values), column in zip(levels.items(), runs.T, strict=True)}
     )
