@@ -38,7 +38,7 @@ def ours(case: Case) -> dict[str, float]:
     for held in case.folds():
         model = fs.GaussianProcess().fit(case.X[~held], case.y[~held])
         centre[held], std[held] = model.predict(case.X[held], return_std=True)
-        logged[held] = model.logged_[0]
+        logged[held] = model.transforms_[case.y.name] == "log"
     return _scores(case.y.to_numpy(), centre, std, logged > 0)
 
 

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fastsurrogate as fs
-from fastsurrogate.models.lssvm_tuning import GAMMA_RANGE, SIGMA2_RANGE, zooming
+from fastsurrogate.models.lssvm.grid_search import GAMMA_RANGE, SIGMA2_RANGE, zooming
 
 
 def rmse(predicted, measured):

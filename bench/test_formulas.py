@@ -49,7 +49,7 @@ def test_candidates_per_second(figure: Any, rows: int) -> None:
     X, y = rugged(rows)
     ours = fs.MGGP(functions=FUNCTIONS, runs=fs.get_threads(), generations=None, timeout=2)
     seconds = timed_fit(ours, X, y)
-    nodes = sum(len(tree.nodes) + 1 for _, tree in ours.fitted_[0].rows[-1].function.terms)
+    nodes = sum(len(tree.nodes) + 1 for _, tree in ours._responses[0].function.rows[-1].function.terms)
     endless = {"generations": 10**6, "max_evaluations": 10**9, "max_time": 2, "n_threads": fs.get_threads()}
     operon = SymbolicRegressor(OPERON_FUNCTIONS, max_length=nodes, random_state=0, **endless)
     operon_seconds = timed_fit(operon, X, y)
@@ -120,7 +120,10 @@ def test_prediction(race: Any, family: Any, points: int) -> None:
     """NumPy is given contiguous columns, and we are given rows."""
     model, X = family.fit(*rugged(300)), rugged(points)[0]
     in_numpy, columns = sympy.lambdify(sympy.symbols(model.inputs_), model.formula()), X.T.copy()
-    work, size = f"{type(model).__name__} formula, per point", f"{points:,} points, {len(model.fitted_[0].terms)} terms"
+    work, size = (
+        f"{type(model).__name__} formula, per point",
+        f"{points:,} points, {len(model._responses[0].function.terms)} terms",
+    )
     race(work, size, lambda: model.predict(X), {"NumPy": lambda: in_numpy(*columns)}, agree, target=2, per=points)
 
 

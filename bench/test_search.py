@@ -16,7 +16,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import fastsurrogate as fs
-from fastsurrogate.optimize.pymoo_adapter import PymooProblem
+from fastsurrogate.optimize.nsga2.pymoo_adapter import PymooProblem
 
 INPUTS, RESPONSES = ["material", "current", "pulse"], ["Ra", "MRR", "OC"]
 GOALS = {"minimize": ["Ra", "OC"], "maximize": ["MRR"], "limits": ["Ra <= 8", "OC <= 0.12"]}

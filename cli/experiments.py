@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import fastsurrogate as fs
+from fastsurrogate.models.registry import BY_KEY
 
 from .arguments import assignments, matching, names_in, one_name, setting_in
-from .options import DECIMAL_MARKS, FAMILIES
+from .options import DECIMAL_MARKS
 from .terminal import tell
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def located(error: fs.CellError, path: Path, rows: pd.Index) -> ValueError:
 
 
 def new_model(family: str | None, method: str | None, settings: list[str] | None, **encodings: Any) -> fs.Model:
-    model = getattr(fs, FAMILIES[family or "gp"])(**encodings)
+    model = BY_KEY[family or "gp"].model_class()(**encodings)
     if method is not None and "method" not in model.get_params():
         raise ValueError(f"--method is for a Gaussian process, not for --model {family}")
     known = [name for name in model.get_params() if name not in encodings]

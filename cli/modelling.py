@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import fastsurrogate as fs
+from fastsurrogate.models.registry import BY_KEY
 
 from . import options
 from .accuracy import accuracy_record, metric_columns, show_accuracy, validated
@@ -71,7 +72,7 @@ def compare(
 ) -> None:
     """Score the kinds of model on the same folds."""
     check_outputs([data], out=out)
-    families = names_in("--models", models, list(options.FAMILIES)) or list(options.FAMILIES)
+    families = names_in("--models", models, list(BY_KEY)) or list(BY_KEY)
     runs = Experiments(data, sheet, decimal, inputs)
     modelled = runs.responses(responses)
     encodings = runs.encodings(modelled, categorical, log, no_log)

@@ -1,11 +1,12 @@
 """The arguments that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-FAMILIES = {"gp": "GaussianProcess", "lssvm": "LSSVM", "mggp": "MGGP", "surface": "ResponseSurface"}
+from fastsurrogate.models.registry import BY_KEY
 
 
 def names(text: str) -> Any:
@@ -22,8 +23,9 @@ NoLog = Annotated[list[str] | None, names("Responses never to fit in logs.")]
 Groups = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="Rows with one label in this column stay together in validation.")
 ]
+FamilyKey = StrEnum("FamilyKey", list(BY_KEY))  # type: ignore[misc]
 Family = Annotated[
-    Literal["gp", "lssvm", "mggp", "surface"] | None,
+    FamilyKey | None,
     typer.Option("--model", case_sensitive=False, help="The kind of model. Default: gp, a Gaussian process."),
 ]
 Method = Annotated[

@@ -23,7 +23,7 @@ def show_front(front: fs.Front, model: fs.Model, validation: fs.Validation | Non
     labels = [("pick", list(picks.index.get_level_values("pick")))]
     if by is not None:
         labels.insert(0, (by, figures(picks[by], ".10g")))
-    runs, columns = model.training_.table(), []
+    runs, columns = model._training.table(), []
     for name in _quantities(front, model):
         span = (runs if name in runs else front.table)[name]
         cells = figures(picks[name], ".10g" if name in model.levels_ else telling_digits(span))

@@ -18,7 +18,7 @@ from sklearn.model_selection import cross_val_score
 from threadpoolctl import threadpool_info
 
 import fastsurrogate as fs
-from fastsurrogate._compiled.threads import parallel_map, serial_blas
+from fastsurrogate._parallel import parallel_map, serial_blas
 
 
 def threaded_work(model):

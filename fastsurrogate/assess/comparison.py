@@ -6,11 +6,8 @@ from typing import Any
 import pandas as pd
 
 from ..data.training import read_training
-from ..models.gaussian_process import GaussianProcess
-from ..models.lssvm import LSSVM
-from ..models.mggp import MGGP
-from ..models.model import Model
-from ..models.response_surface import ResponseSurface
+from ..models.base import Model
+from ..models.registry import FAMILIES
 from .cross_validation import check_model, validate
 
 
@@ -41,7 +38,7 @@ def compare(
 
 def _named(models: Mapping[str, Model] | Iterable[Model] | None) -> dict[str, Model]:
     if models is None:
-        models = [GaussianProcess(), LSSVM(), MGGP(), ResponseSurface()]
+        models = [family.model_class()() for family in FAMILIES]
     if not isinstance(models, Mapping):
         given = list(models) if isinstance(models, Iterable) else [models]
         # Settings go into the names only where the family alone would not tell two models apart.

@@ -1,6 +1,5 @@
 """Judge a model on rows that it has not seen."""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
-from .._arrays import Bools, Floats
-from .._compiled.threads import parallel_map, serial_blas
+from .._arrays import Bools
+from .._parallel import parallel_map, serial_blas
 from .._settings import check_integer
 from ..data.runs import joined
 from ..data.training import Training, check_same_rows, read_responses, read_training, row_index
-from ..metrics import Validation
-from ..models.model import Model
-from ..models.transform import choose_logarithms
+from ..models.base import Model
+from ..models.predictive import Predictive
+from ..models.scales import choose_transforms
+from ..models.validation import Validation
+from ..notices import Notice, announce
 
 _MOST_LEFT_OUT_SINGLY, _DEFAULT_FOLDS = 50, 10
 # Beyond so many runs, one fifth of them judges a model well, and ten refits would take long.
@@ -33,7 +34,7 @@ def cross_validate(
     """
     check_model(model)
     if X is None and y is None and groups is None:
-        return validate(model, model.training_, folds)
+        return validate(model, model._training, folds)
     if X is None or y is None:
         raise ValueError("give both X and y, or neither of them and no groups to use the model's training rows")
     training = read_training(X, y, groups, model.categorical)
@@ -44,13 +45,13 @@ def evaluate(model: Model, X: Any, y: Any) -> Validation:
     """Score a fitted model on these rows, with no refitting. On its training rows that flatters it."""
     check_model(model)
     check_same_rows(X, y=y)
-    codes = model.training_.factors.codes(X)
+    codes = model._training.factors.codes(X)
     if codes.shape[1] == 0:
         raise ValueError("X has no rows to score the model on")
     measured = read_responses(y, codes.shape[1], model.responses_)[1]
-    mean, std = _modelled(model, codes)
+    predicted = [response.predictive(codes) for response in model._responses]
     return Validation(
-        model.responses_, measured, mean, std, model.logged_, "predicting the given rows", row_index(X, y)
+        model.responses_, measured, [(slice(None), predicted)], "predicting the given rows", row_index(X, y)
     )
 
 
@@ -61,7 +62,7 @@ def check_model(model: Any) -> None:
 
 def _as_fitted(model: Model, training: Training) -> Training:
     """On the very rows that a model was fitted to, its groups and known noise still hold."""
-    fitted = getattr(model, "training_", None)
+    fitted = getattr(model, "_training", None)
     if fitted and np.array_equal(fitted.codes, training.codes) and np.array_equal(fitted.measured, training.measured):
         runs = training.runs if np.array_equal(fitted.runs, training.runs) else joined(fitted.runs, training.runs)
         return replace(training, runs=runs, known_std=fitted.known_std)
@@ -71,30 +72,26 @@ def _as_fitted(model: Model, training: Training) -> Training:
 def validate(model: Model, training: Training, folds: int | None) -> Validation:
     """`cross_validate` for a table that is already checked."""
     held_out, method = _folds(training, folds)
-    (mean, std), in_logs = np.empty((2, *training.measured.shape)), np.empty(training.measured.shape, dtype=bool)
 
-    def refit(held: Bools) -> None:
-        refitted = model.clone().fit_training(training.subset(np.flatnonzero(~held)))
-        mean[:, held], deviations = _modelled(refitted, training.codes.compress(held, axis=1))
-        in_logs[:, held] = np.array(refitted.logged_)[:, None]
-        if deviations is not None:
-            std[:, held] = deviations
+    def refit(held: Bools) -> list[Predictive]:
+        refitted = model.clone()._fit_training(training.subset(np.flatnonzero(~held)))
+        codes = training.codes.compress(held, axis=1)
         advance()
+        return [response.predictive(codes) for response in refitted._responses]
 
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
-        logged = choose_logarithms(model.transform, training)
-        parallel_map(refit, held_out)
+        transforms = choose_transforms(model.transform, training)
+        predicted = parallel_map(refit, held_out)
     rows, index = np.any(held_out, axis=0), pd.RangeIndex(training.rows) if training.index is None else training.index
-    return Validation(
-        training.responses,
-        training.measured[:, rows],
-        mean[:, rows],
-        std[:, rows] if model.fitted_type.has_std else None,
-        logged,
-        method,
-        index if rows.all() else index[rows],
-        refitted_in_logs=in_logs[:, rows],
-    )
+    notices = []
+    if not rows.all():
+        index = index[rows]
+        notices.append(
+            Notice("single-split", f"With {training.run_count:,} runs, the model is validated on one held-out split.")
+        )
+    announce(*notices)
+    by_fold = [(held[rows], predictives) for held, predictives in zip(held_out, predicted, strict=True)]
+    return Validation(training.responses, training.measured[:, rows], by_fold, method, index, transforms, notices)
 
 
 def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
@@ -112,7 +109,6 @@ def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
     if training.rows - max(map(np.count_nonzero, held_out)) < 2:
         raise ValueError(f"with folds={folds}, a fold leaves fewer than 2 rows to fit to; use more folds")
     if split:
-        logging.getLogger("fastsurrogate").info(f"With {runs:,} runs, the model is validated on one held-out split.")
         return held_out, "one held-out split of a fifth of the runs, refitted"
     return (
         held_out,
@@ -125,13 +121,3 @@ def _shuffled_runs(training: Training) -> np.ndarray:
     order = np.argsort(training.ranks())
     rank = np.argsort(np.argsort(np.unique(training.runs[order], return_index=True)[1]))
     return np.random.default_rng(0).permutation(training.run_count)[rank]
-
-
-def _modelled(model: Model, codes: Floats) -> tuple[Floats, Floats | None]:
-    mean, std = np.empty((2, len(model.fitted_), codes.shape[1]))
-    for function, own_mean, own_std in zip(model.fitted_, mean, std, strict=True):
-        if function.has_std:
-            function.mean_and_std(codes, own_mean, own_std)
-        else:
-            function.mean(codes, own_mean)
-    return mean, std if model.fitted_type.has_std else None

@@ -7,14 +7,14 @@ import pandas as pd
 
 from .. import progress
 from .._arrays import Floats
-from .._compiled.threads import serial_blas
 from .._memory import check_fits
+from .._parallel import serial_blas
 from .._settings import check_integer, listed
-from ..data.bounds import factors_of
 from ..data.factors import centre_and_scale
 from ..data.indicators import indicator_columns
 from ..data.training import Training
-from ..models.model import Model
+from ..models.base import Model
+from ..space.bounds import factors_of
 
 MAX_SAMPLES = 2**20
 # An input is strongly correlated with the others if they explain this share of its variance.
@@ -37,7 +37,7 @@ def sensitivity(model: Model, *, samples: int = 8192, random_state: int = 0) -> 
     inputs, responses = len(factors.names), model.responses_
     check_fits(8 * 2**power * inputs * (14 + 2 * len(responses)), f"{2**power:,} samples", "lower samples")
     unit = qmc.Sobol(2 * inputs, rng=check_integer("random_state", random_state, 0)).random_base2(power).T
-    if correlated := _correlated_inputs(model.training_):
+    if correlated := _correlated_inputs(model._training):
         warnings.warn(
             f"the inputs {listed(correlated)} are strongly correlated in the runs. Sobol indices vary them "
             "independently, so they rest on predictions far from any run and may mislead",

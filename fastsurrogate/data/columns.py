@@ -9,19 +9,9 @@ import pandas as pd
 
 from .._arrays import Floats
 from .._settings import listed
+from ..exceptions import CellError
 
 RUN_INDEX = "source_run"
-
-
-class CellError(ValueError):
-    """A fault in one cell. `position` counts rows from 0, and `row` is the row's label."""
-
-    def __init__(self, column: str, position: int, row: Any, problem: str) -> None:
-        super().__init__(column, position, row, problem)
-        self.column, self.position, self.row, self.problem = column, position, row, problem
-
-    def __str__(self) -> str:
-        return f"column {self.column!r}, row {self.row}: {self.problem}"
 
 
 def cell_error(column: pd.Series, position: int, problem: str) -> CellError:

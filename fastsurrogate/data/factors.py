@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Floats
-from .._compiled.coding import code_points, pack_layout
+from .._compiled.point.coding import code_points, pack_layout
 from .._settings import listed
+from ..exceptions import CellError
 from .columns import (
-    CellError,
     as_array,
     as_table,
     cell_error,

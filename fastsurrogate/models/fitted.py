@@ -2,21 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
 
 from .._arrays import Floats
-from ..data.tiles import FoldedGrid, Tile
 from ..data.training import Training
+from ..space.tiles import FoldedGrid, Tile
 
 # write(tile, out, stride) puts the mean in the tile's row r and column c into the flat out[r * stride + c].
 TileWriter = Callable[[Tile, Floats, int], None]
 
 
 class Fitted(ABC):
-    """A function of codes, on the scale that was modelled: `Model` undoes a logarithm.
+    """A function of codes, on the scale that was modelled: `FittedResponse` undoes the transform.
 
     It is never changed once made, may be called from many threads, and pickles. Each method runs on the calling
     thread, takes C-contiguous, writable (d, m) codes that were already checked, and writes m values into `out`.
@@ -32,7 +31,7 @@ class Fitted(ABC):
 
     @property
     @abstractmethod
-    def body(self) -> Floats:
+    def packed(self) -> Floats:
         """The whole function as one flat array, for a `Predictor`."""
 
     @abstractmethod
@@ -43,12 +42,22 @@ class Fitted(ABC):
         """(d, m), and 0 for a categorical input."""
 
     def mean_and_std(self, codes: Floats, mean: Floats, std: Floats, noise: bool = True) -> None:
-        """Only where `has_std`. With `noise`, the deviation is that of a new measurement."""
+        """Only where `has_std`. With `noise`, the standard deviation is that of a new measurement."""
         raise NotImplementedError
 
-    def quantile(self, probability: float) -> float:
-        """How many deviations above the mean a value stays under with this probability."""
-        return NormalDist().inv_cdf(probability)
+    def covariance(self, codes: Floats, noise: bool) -> Floats:
+        """(m, m), only where `has_std`. Its diagonal is the square of `mean_and_std`'s standard deviation."""
+        raise NotImplementedError
+
+    @property
+    def std_cost(self) -> float:
+        """`cost` with the standard deviation. Asking for it prepares what that needs, so threads do not each do so."""
+        return self.cost
+
+    @property
+    def packed_std(self) -> tuple[Floats, ...]:
+        """What a `Predictor` needs beside `packed` for the standard deviation."""
+        return ()
 
     def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
         """Prepare for the tiles of a grid on which input j varies along `axes[j]`."""

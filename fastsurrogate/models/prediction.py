@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._arrays import Floats
-from .._compiled.threads import parallel_map
 from .._memory import check_fits
-from ..data.tiles import FoldedGrid, Tile
+from .._parallel import parallel_map
+from ..space.tiles import FoldedGrid, Tile
 from .fitted import tile_view
+from .surrogate import Surrogate
 
 if TYPE_CHECKING:
-    from .._compiled.predictor import Predictor
-    from ..data.grid import Grid
-    from .model import Model
+    from .._compiled.point.predictor import Predictor
+    from ..space.grid import Grid
 
 # A block's codes stay in the processor's cache.
 _BLOCK_VALUES = 65_536
@@ -23,16 +23,16 @@ _BLOCK_VALUES = 65_536
 _WORTH_THREADS, _LONGEST_BLOCK = 3e5, 5e7
 
 
-def in_blocks(model: "Model", X: Any, shape: tuple[int, ...], cost: float, fill: Callable[..., None]) -> Floats:
+def in_blocks(surrogate: Surrogate, X: Any, shape: tuple[int, ...], cost: float, fill: Callable[..., None]) -> Floats:
     """An array (*shape, m), made by calling `fill(codes, out)` on blocks of points that take `cost` ns each."""
-    count, codes_between = model.training_.factors.reader(X)
+    count, codes_between = surrogate.training.factors.reader(X)
     out = np.empty((*shape, count))
     if count * cost < _WORTH_THREADS:
         fill(codes_between(0, count), out)
         return out
     # pandas takes so long over a column of levels that tables with any need larger blocks.
-    plain = isinstance(X, np.ndarray) or not model.training_.factors.levels
-    largest = _BLOCK_VALUES // len(model.training_.codes) if plain else _BLOCK_VALUES
+    plain = isinstance(X, np.ndarray) or not surrogate.training.factors.levels
+    largest = _BLOCK_VALUES // len(surrogate.training.codes) if plain else _BLOCK_VALUES
     blocks = 2 * math.ceil(count / min(largest, _LONGEST_BLOCK / cost) / 2)
     blocks = max(blocks, min(int(count * cost / _WORTH_THREADS), 32))
     size = 32 * math.ceil(count / blocks / 32)
@@ -45,80 +45,72 @@ def in_blocks(model: "Model", X: Any, shape: tuple[int, ...], cost: float, fill:
     return out
 
 
-def for_user(model: "Model", by_response: Floats) -> Floats:
+def for_user(surrogate: Surrogate, by_response: Floats) -> Floats:
     """Move the first axis, of responses, to the end, or drop it if the user's `y` had one dimension."""
-    if model.training_.single:
+    if surrogate.training.single:
         return by_response[0]
     return by_response.T if by_response.ndim == 2 else np.moveaxis(by_response, 0, -1)
 
 
-def means(model: "Model", X: Any) -> Floats:
-    functions, logged = model.fitted_, model.logged_
+def means(surrogate: Surrogate, X: Any) -> Floats:
+    responses = surrogate.responses
 
     def fill(codes: Floats, out: Floats) -> None:
-        for response, function in enumerate(functions):
-            row = out[response]
-            function.mean(codes, row)
-            if logged[response]:
-                np.exp(row, out=row)
+        for position, response in enumerate(responses):
+            response.predict(codes, out[position])
 
-    return for_user(model, in_blocks(model, X, (len(functions),), functions[0].cost * len(functions), fill))
+    cost = responses[0].function.cost * len(responses)
+    return for_user(surrogate, in_blocks(surrogate, X, (len(responses),), cost, fill))
 
 
-def gradients(model: "Model", X: Any) -> Floats:
+def gradients(surrogate: Surrogate, X: Any) -> Floats:
     def fill(codes: Floats, out: Floats) -> None:
-        for slopes, function, logged in zip(out, model.fitted_, model.logged_, strict=True):
-            slopes[:] = function.gradient(codes)
-            if logged:
-                mean = np.empty(codes.shape[1])
-                function.mean(codes, mean)
-                slopes *= np.exp(mean)
+        for slopes, response in zip(out, surrogate.responses, strict=True):
+            slopes[:] = response.gradient(codes)
 
-    return slopes_in_blocks(model, X, 3 * sum(function.cost for function in model.fitted_), fill)
+    return slopes_in_blocks(surrogate, X, 3 * sum(one.function.cost for one in surrogate.responses), fill)
 
 
-def slopes_in_blocks(model: "Model", X: Any, cost: float, fill: Callable[..., None]) -> Floats:
+def slopes_in_blocks(surrogate: Surrogate, X: Any, cost: float, fill: Callable[..., None]) -> Floats:
     """Like `in_blocks` for a value per response and input, shaped as `Model.gradient` says."""
-    slopes = in_blocks(model, X, (len(model.fitted_), len(model.training_.codes)), cost, fill)
-    return slopes[0].T if model.training_.single else slopes.transpose(2, 0, 1)
+    slopes = in_blocks(surrogate, X, (len(surrogate.responses), len(surrogate.training.codes)), cost, fill)
+    return slopes[0].T if surrogate.training.single else slopes.transpose(2, 0, 1)
 
 
-def fold_and_allocate(model: "Model", grid: "Grid", arrays: int) -> tuple[FoldedGrid, list[int], Floats]:
+def fold_and_allocate(surrogate: Surrogate, grid: "Grid", arrays: int) -> tuple[FoldedGrid, list[int], Floats]:
     """The grid's tiles, the axis of each input, and room for `arrays` results of (responses, points)."""
     if not hasattr(grid, "fold"):
         raise ValueError(f"grid must be a fastsurrogate.Grid, not {type(grid).__name__}")
-    shape = (arrays, len(model.fitted_), grid.size)
+    shape = (arrays, len(surrogate.responses), grid.size)
     check_fits(8 * math.prod(shape), f"the predictions for {grid.size:,} points", "use fewer, or sweep, which streams")
-    folded, axes = grid.fold(model.training_.factors)
+    folded, axes = grid.fold(surrogate.training.factors)
     return folded, axes, np.empty(shape)
 
 
-def grid_means(model: "Model", grid: "Grid") -> Floats:
-    folded, axes, (out,) = fold_and_allocate(model, grid, 1)
-    write_grid_means(model, folded, axes, out)
-    return for_user(model, out.reshape(-1, *grid.shape))
+def grid_means(surrogate: Surrogate, grid: "Grid") -> Floats:
+    folded, axes, (out,) = fold_and_allocate(surrogate, grid, 1)
+    write_grid_means(surrogate, folded, axes, out)
+    return for_user(surrogate, out.reshape(-1, *grid.shape))
 
 
-def write_grid_means(model: "Model", folded: FoldedGrid, axes: list[int], out: Floats) -> None:
-    writers = [function.on_grid(folded, axes) for function in model.fitted_]
+def write_grid_means(surrogate: Surrogate, folded: FoldedGrid, axes: list[int], out: Floats) -> None:
+    writers = [response.function.on_grid(folded, axes) for response in surrogate.responses]
 
     def write(tile: Tile) -> None:
         first = tile.rows.start * folded.columns + tile.columns.start
-        for row, writer, logged in zip(out, writers, model.logged_, strict=True):
+        for row, writer, response in zip(out, writers, surrogate.responses, strict=True):
             writer(tile, row[first:], folded.columns)
-            if logged:
-                written = tile_view(tile, row[first:], folded.columns)
-                np.exp(written, out=written)
+            response.transform.invert(tile_view(tile, row[first:], folded.columns))
 
     parallel_map(write, folded)
 
 
-def predictor(model: "Model", response: int) -> "Predictor":
-    from .._compiled.predictor import Predictor
+def predictor(surrogate: Surrogate, position: int) -> "Predictor":
+    from .._compiled.point.predictor import Predictor
 
-    training, function = model.training_, model.fitted_[response]
-    names, formula = (training.responses[response], tuple(training.factors.names)), function.is_formula
-    deviation = (function.system.whitening, function.spreads[1]) if function.has_std else ()
-    return Predictor(
-        *names, training.factors.layout, function.body, formula or None, model.logged_[response], *deviation
-    )
+    factors, response = surrogate.training.factors, surrogate.responses[position]
+    function, transform = response.function, response.transform
+    trees = () if transform.is_identity else (transform.inverse_tree, transform.slope_tree)
+    layout = np.concatenate([factors.layout, *(np.append(len(tree.nodes), tree.packed) for tree in trees)])
+    given = layout, function.packed, function.is_formula or None, len(factors.layout) if trees else 0
+    return Predictor(response.name, tuple(factors.names), *given, *function.packed_std)

@@ -1,12 +1,11 @@
 """Runs on a plane, such as mixtures. Few settings land on it by chance, so some inputs are worked out instead."""
 
-import logging
-
 import numpy as np
 
 from .._settings import listed
-from ..data.grid import Grid
-from ..models.trees import Tree, level, variable
+from .._trees import Tree, level, variable
+from ..notices import Notice
+from ..space.grid import Grid
 from .definitions import weighted_sum
 from .problem import Problem
 
@@ -29,10 +28,9 @@ def keep_on_plane(problem: Problem, grid: Grid | None = None) -> bool:
     if not trees or (grid is not None and _lands_on_plane(problem, grid, trees)):
         return False
     problem.add_trees(trees)
-    logging.getLogger("fastsurrogate").info(
-        "In every run %s follows from the other inputs, so the search works it out in the same way.",
-        listed(problem.names[row] for row in trees),
-    )
+    names = listed(problem.names[row] for row in trees)
+    text = f"In every run {names} follows from the other inputs, so the search works it out in the same way."
+    problem.notices.append(Notice("dependent-input", text))
     return True
 
 
@@ -42,7 +40,7 @@ def _solved(problem: Problem) -> dict[int, Tree]:
     regions, scale = problem.regions, np.where(problem.spans > 0, problem.spans / 4, 1.0)
     units = np.concatenate([region.thin_units for region in regions])
     slopes = np.vstack([region.slopes[region.thin] for region in regions]) * units[:, None]
-    free = np.flatnonzero([one.values is None for one in problem.allowed.values()])
+    free = np.flatnonzero([one.values is None for one in problem.domains.values()])
     if not len(free):
         return {}
     triangle, pivots = qr((slopes * scale)[:, free], mode="r", pivoting=True)

@@ -9,9 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from .._settings import listed
-from ..data.bounds import axis_codes
+from .._trees import Tree, apply, constant, level, variable
 from ..data.factors import Factors
-from ..models.trees import Tree, apply, constant, level, variable
+from ..space.bounds import axis_codes
 
 MAX_FORMULA_LENGTH = 10_000
 MAX_DEFINITIONS = 200

@@ -1,7 +1,6 @@
 """The result of a search."""
 
-import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
@@ -11,7 +10,8 @@ import pandas as pd
 
 from .._arrays import Floats
 from .._settings import listed
-from ..models.model import Model
+from ..models.base import Model
+from ..notices import Notice, announce
 from .goals import Goals
 from .infeasible import InfeasibleError
 from .measured import best_runs
@@ -48,6 +48,7 @@ class Front:
     goals: Goals
     models: list[Model]
     search: Search
+    notices: list[Notice]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -59,9 +60,9 @@ class Front:
 
 
 class Outcome(NamedTuple):
-    """One level's front, as planes with the inputs and the needed responses, and its counts."""
+    """One level's front, as a batch with the inputs and the needed responses, and its counts."""
 
-    planes: Floats
+    batch: Floats
     evaluated: int
     skipped: int
     feasible: int
@@ -75,15 +76,16 @@ def assemble(
     failures: Mapping[Any, InfeasibleError],
 ) -> Front:
     """`failures` has the levels among `outcomes` that have no feasible point."""
-    goals, notice = problem.goals, logging.getLogger("fastsurrogate").info
-    fronts = {level: outcome.planes for level, outcome in outcomes.items() if level not in failures}
+    goals, notices = problem.goals, list(problem.notices)
+    fronts = {level: outcome.batch for level, outcome in outcomes.items() if level not in failures}
     if not fronts:
         raise failures[None] if goals.by is None else _for_every_level(goals.by, failures)
     if uncovered := problem.uncovered_limits():
-        notice("confidence covers limits on responses only, so %s is met by the predicted value.", listed(uncovered))
+        text = f"confidence covers limits on responses only, so {listed(uncovered)} is met by the predicted value."
+        notices.append(Notice("limit-without-confidence", text, warns=True))
     table = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
     objectives, rows = [table[name].to_numpy() for name in goals.objectives], []
-    for start, stop in pairwise([0, *np.cumsum([planes.shape[1] for planes in fronts.values()])]):
+    for start, stop in pairwise([0, *np.cumsum([batch.shape[1] for batch in fronts.values()])]):
         rows += [start + pick for pick in _picks([values[start:stop] for values in objectives], goals.signs)]
     picks = table.take(rows)
     labels = [*(f"min {name}" for name in goals.minimize), *(f"max {name}" for name in goals.maximize), "knee"]
@@ -93,24 +95,27 @@ def assemble(
         picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
     evaluated, skipped, feasible = (sum(counts) for counts in zip(*(one[1:] for one in outcomes.values()), strict=True))
     reasons = {level: str(error) for level, error in failures.items()}
-    _mention_far_predictions(models, picks[goals.objectives])
+    notices += _far_predictions(models, picks[goals.objectives])
+    announce(*notices)
     measured = best_runs(models, problem)
-    return Front(table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search)
+    return Front(table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search, notices)
 
 
-def _table(problem: Problem, planes: Floats) -> pd.DataFrame:
+def _table(problem: Problem, batch: Floats) -> pd.DataFrame:
     extras = {}
     for row, response in problem.responses.items():
         if response.fitted.has_std:
-            std = extras[f"{response.name}_std"] = np.empty(planes.shape[1])
-            response.predict(planes, np.empty_like(std) if row in problem.needed else planes[row], std)
+            predictive = response.predictive(batch)
+            extras[f"{response.name}_std"] = predictive.std
+            if row not in problem.needed:
+                batch[row] = predictive.median
         elif row not in problem.needed:
-            response.predict(planes, planes[row])
-    problem.derive(planes, range(problem.inputs, problem.distance))
-    problem.measure_distance(planes)
-    distance = extras["extrapolation"] = planes[problem.distance]
+            response.predict(batch, batch[row])
+    problem.derive(batch, range(problem.inputs, problem.distance))
+    problem.measure_distance(batch)
+    distance = extras["extrapolation"] = batch[problem.distance]
     distance[(distance > 1) & (distance <= problem.largest + (problem.largest - 1))] = 1
-    columns = problem.columns(planes)
+    columns = problem.columns(batch)
     for name, values in extras.items():
         while name in columns:  # The user's own names come first.
             name += "_"
@@ -130,17 +135,19 @@ def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
     return [*picks, int(from_ideal.argmin())]
 
 
-def _mention_far_predictions(models: list[Model], picks: pd.DataFrame) -> None:
+def _far_predictions(models: list[Model], picks: pd.DataFrame) -> Iterator[Notice]:
     """A search is drawn to wherever a model overshoots, also between the runs."""
     for model in models:
-        for name, measured in zip(model.responses_, model.training_.measured, strict=True):
+        for name, measured in zip(model.responses_, model._training.measured, strict=True):
             if name in picks and (low := measured.min()) < (high := measured.max()):
                 predicted = picks[name].to_numpy()
                 beyond = np.maximum(low - predicted, predicted - high)
                 if beyond.max() > FAR_BEYOND * (high - low):
-                    logging.getLogger("fastsurrogate").info(
+                    yield Notice(
+                        "far-prediction",
                         f"A pick predicts {name} = {predicted[beyond.argmax()]:.4g}, but the runs gave {low:.4g} to "
-                        f"{high:.4g}. That may be an artefact of the model: confirm it with a run."
+                        f"{high:.4g}. That may be an artefact of the model: confirm it with a run.",
+                        warns=True,
                     )
 
 

@@ -28,14 +28,14 @@ class InfeasibleError(ValueError):
         self.limits, self.nearest, self.shortfall = list(limits), nearest, shortfall
 
 
-def closest(problem: Problem, planes: Floats, confident: bool = False) -> Ints:
+def closest(problem: Problem, batch: Floats, confident: bool = False) -> Ints:
     """The positions of the settings that come nearest to each limit and to all at once, skipped ones apart."""
-    positions = np.arange(planes.shape[1])
+    positions = np.arange(batch.shape[1])
     if not problem.goals.extrapolate:
-        positions = positions[planes[problem.distance] <= problem.largest]
+        positions = positions[batch[problem.distance] <= problem.largest]
     if not len(positions) or not problem.limits:
         return positions[:1]
-    values = problem.limit_values(planes) if confident else planes[problem.limited]
+    values = problem.limit_values(batch) if confident else batch[problem.limited]
     excess = problem.excess(values.take(positions, axis=1))
     best = np.array([*excess.argmin(axis=1), _shortfall(excess).argmin()])
     if problem.uncertain and not confident:
@@ -44,22 +44,22 @@ def closest(problem: Problem, planes: Floats, confident: bool = False) -> Ints:
     return positions[np.unique(best)]
 
 
-def explain(problem: Problem, planes: Floats, skipped: int, exhaustive: bool = True) -> InfeasibleError:
-    """The error for a search whose closest settings are the evaluated `planes`."""
-    if not planes.shape[1]:
+def explain(problem: Problem, batch: Floats, skipped: int, exhaustive: bool = True) -> InfeasibleError:
+    """The error for a search whose closest settings are the evaluated `batch`."""
+    if not batch.shape[1]:
         return InfeasibleError(f"all {skipped:,} settings were skipped as unlike any run. {_remedy(problem)}")
-    values = problem.limit_values(planes)
+    values = problem.limit_values(batch)
     excess = problem.excess(values)
     best = int(_shortfall(excess).argmin())
-    setting = problem.factors.table(planes[: problem.inputs, [best]]).iloc[0].to_dict()
+    setting = problem.factors.table(batch[: problem.inputs, [best]]).iloc[0].to_dict()
     outputs = sorted(row for row in problem.needed if row >= problem.inputs)
-    nearest = pd.Series(setting | {problem.names[row]: planes[row, best] for row in outputs})
+    nearest = pd.Series(setting | {problem.names[row]: batch[row, best] for row in outputs})
     place = ", ".join(
         f"{k} = {value:.6g}" if isinstance(value, float) else f"{k} = {value}" for k, value in setting.items()
     )
     failing = np.flatnonzero(excess[:, best] > 0).tolist()
     if not len(failing):
-        undefined = [problem.names[row] for row in problem.objectives if not np.isfinite(planes[row, best])]
+        undefined = [problem.names[row] for row in problem.objectives if not np.isfinite(batch[row, best])]
         return InfeasibleError(f"{listed(undefined)} is not a finite number, as at {place}", nearest=nearest)
 
     def value(limit: int, point: int) -> str:

@@ -1,6 +1,6 @@
 """Goals bound to models and bounds.
 
-A batch of m settings is a matrix of *planes*, with one row for each of `names` and m columns: the codes of the
+A *batch* of m settings is a matrix with one row for each of `names` and m columns: the codes of the
 inputs, then the responses, then the defined quantities. One more row holds the distance from the runs.
 """
 
@@ -12,18 +12,19 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Bools, Floats
-from .._compiled.screening import pair_distances
+from .._compiled.pareto.screening import pair_distances
 from .._settings import listed
-from ..data.bounds import Allowed, as_axis, axis_codes, factors_of, shared_inputs
+from .._trees import Tree
 from ..data.factors import MAX_LEVELS
-from ..data.grid import Grid
-from ..models.model import Model
-from ..models.trees import Tree
+from ..models.base import Model
+from ..notices import Notice
+from ..space.bounds import Domain, as_axis, axis_codes, factors_of, shared_inputs
+from ..space.grid import Grid
+from ..space.region import Region
 from .definitions import parse_definitions
 from .goals import GoalKeywords, Limit, read_goals
-from .region import Region
+from .pareto.dominance_filter import Screening
 from .responses import Response, shared_factors
-from .sieve import Layout
 
 # A value this close to the end of a range, as a share of the range, is taken to be on it.
 _ROUNDING = 1e-9
@@ -34,23 +35,26 @@ _LARGEST = np.finfo(np.float64).max
 class Problem:
     """`trees` has the formula of each defined row, and `followers` lists the inputs among those rows."""
 
-    def __init__(self, models: list[Model], allowed: Mapping[str, Allowed], goals: GoalKeywords) -> None:
+    def __init__(self, models: list[Model], domains: Mapping[str, Domain], goals: GoalKeywords) -> None:
         self.factors = factors = shared_factors(models)
         self.inputs = len(factors.names)
         self.spans = factors.upper - factors.lower
-        self.allowed = {name: allowed[name] for name in factors.names}
-        responses = [Response(model, position, factors) for model in models for position in range(len(model.fitted_))]
+        self.domains = {name: domains[name] for name in factors.names}
+        responses = [
+            Response(model, position, factors) for model in models for position in range(len(model._responses))
+        ]
         self.responses = dict(enumerate(responses, self.inputs))
         measured = factors.names + [response.name for response in responses]
         self.goals = read_goals(goals, measured, factors.levels)
         self.names = list(dict.fromkeys([*measured, *self.goals.define]))
         self.distance = len(self.names)
-        tables = {(*one.inputs_, repr(one.levels_), one.training_.codes.tobytes()): one.training_ for one in models}
+        tables = {(*one.inputs_, repr(one.levels_), one._training.codes.tobytes()): one._training for one in models}
         self.regions = [Region(training, factors) for training in tables.values()]
         self.largest = max(region.largest for region in self.regions)
         self.trained = shared_inputs(factors_of(models))
         self.objectives = self.rows_of(self.goals.objectives)
         self.limits = list(self.goals.limits)
+        self.notices: list[Notice] = []
         self.trees: dict[int, Tree] = {}
         self.add_trees(parse_definitions(self.goals.define, self.names, factors))
         self._check_confidence()
@@ -67,7 +71,7 @@ class Problem:
             if row < self.inputs:
                 if self._sources([row]) & self.responses.keys():
                     raise ValueError(f"the input {name!r} cannot be defined by a response, which depends on the inputs")
-                span = self.allowed[name]
+                span = self.domains[name]
                 self.limits += [Limit(name, "lower", span.low), Limit(name, "upper", span.high)]
         if not self.free:
             raise ValueError("define leaves no input to search")
@@ -96,7 +100,7 @@ class Problem:
 
     def check_bounds(self) -> None:
         """Refuse bounds that the goals cannot honour."""
-        for row, (name, span) in enumerate(self.allowed.items()):
+        for row, (name, span) in enumerate(self.domains.items()):
             if not self.goals.extrapolate and self.beyond_training(row, np.array([span.low, span.high])).any():
                 raise ValueError(
                     f"the bounds of {name!r}, {span.low:g} to {span.high:g}, go past the training range, "
@@ -109,7 +113,7 @@ class Problem:
         """For each front that is wanted, its level of `by` (None without) and the code that this fixes, by row."""
         if (by := self.goals.by) is None:
             return {None: {}}
-        values = self.allowed[by].values if by in self.allowed and by not in self.goals.define else None
+        values = self.domains[by].values if by in self.domains and by not in self.goals.define else None
         if values is None or len(values) > MAX_LEVELS:
             raise ValueError(
                 f"by must be a categorical input ({listed(self.factors.levels) or 'there is none'}) or an input whose "
@@ -120,55 +124,55 @@ class Problem:
         pairs = zip(as_axis(by, levels).tolist(), codes[:, None], strict=True)
         return {level: {row: code} for level, code in pairs}
 
-    def planes(self, count: int) -> Floats:
+    def batch(self, count: int) -> Floats:
         return np.empty((self.distance + 1, count))
 
-    def columns(self, planes: Floats) -> dict[str, Any]:
-        """The planes by name, with the user's levels."""
-        columns: dict[str, Any] = dict(zip(self.names, planes, strict=False))
+    def columns(self, batch: Floats) -> dict[str, Any]:
+        """The batch by name, with the user's levels."""
+        columns: dict[str, Any] = dict(zip(self.names, batch, strict=False))
         for name, levels in self.factors.levels.items():
             columns[name] = pd.Index(levels).take(columns[name].astype(np.intp))
         return columns
 
-    def evaluate(self, planes: Floats) -> Floats:
+    def evaluate(self, batch: Floats) -> Floats:
         """Fill in the needed rows and the distance, given the free inputs."""
-        self.follow(planes)
-        self.measure_distance(planes)
-        self.predict(planes)
-        return planes
+        self.follow(batch)
+        self.measure_distance(batch)
+        self.predict(batch)
+        return batch
 
-    def follow(self, planes: Floats) -> None:
+    def follow(self, batch: Floats) -> None:
         """Work out the defined inputs."""
         for row, tree in self.trees.items():
             if row in self._early:
-                values = tree.evaluate(planes, planes[row])
+                values = tree.evaluate(batch, batch[row])
             if row < self.inputs:
-                span = self.allowed[self.names[row]]
+                span = self.domains[self.names[row]]
                 nearest = values.clip(span.low, span.high)
                 np.copyto(values, nearest, where=np.abs(values - nearest) <= _ROUNDING * (self.spans[row] or 1e-6))
 
-    def measure_distance(self, planes: Floats) -> None:
+    def measure_distance(self, batch: Floats) -> None:
         """Fill in the distance, in pieces that stay in the cache."""
-        for start in range(0, planes.shape[1], _PIECE):
-            piece = planes[:, start : start + _PIECE]
+        for start in range(0, batch.shape[1], _PIECE):
+            piece = batch[:, start : start + _PIECE]
             for position, region in enumerate(self.regions):
                 with np.errstate(all="ignore"):
                     offsets = region.offsets(piece[: self.inputs], range(self.inputs))
                 pair_distances(np.zeros((len(offsets), 1)), offsets, self.largest, piece[self.distance], position == 0)
 
-    def predict(self, planes: Floats) -> None:
+    def predict(self, batch: Floats) -> None:
         """Fill in the needed responses and defined quantities."""
         for row, response in self.responses.items():
             if row in self.needed:
-                response.predict(planes, planes[row])
-        self.derive(planes, self.needed - self._early)
+                response.predict(batch, batch[row])
+        self.derive(batch, self.needed - self._early)
 
-    def derive(self, planes: Floats, rows: Collection[int]) -> None:
+    def derive(self, batch: Floats, rows: Collection[int]) -> None:
         for row, tree in self.trees.items():
             if row in rows:
-                tree.evaluate(planes, planes[row])
+                tree.evaluate(batch, batch[row])
 
-    def layout(self, distance: bool = True) -> Layout:
+    def layout(self, distance: bool = True) -> Screening:
         """The limits on predicted values, for screening. Objectives must be finite."""
         ranges = {} if self.goals.extrapolate or not distance else {self.distance: [0.0, self.largest]}
         ranges |= {row: [-_LARGEST, _LARGEST] for row in self.limited + self.objectives}
@@ -176,7 +180,7 @@ class Problem:
             low, high = ranges[row]
             ranges[row] = [low, min(high, limit.last)] if limit.sense == "upper" else [max(low, limit.last), high]
         rows, objectives = (np.array(list(one), dtype=np.int64) for one in (ranges, self.objectives))
-        return Layout(rows, np.array(list(ranges.values())), objectives, self.goals.signs)
+        return Screening(rows, np.array(list(ranges.values())), objectives, self.goals.signs)
 
     @property
     def uncertain(self) -> list[int]:
@@ -190,11 +194,11 @@ class Problem:
         pairs = zip(self.limited, self.limits, strict=True)
         return [str(limit) for row, limit in pairs if row in rows] if self.goals.confidence else []
 
-    def limit_values(self, planes: Floats) -> Floats:
+    def limit_values(self, batch: Floats) -> Floats:
         """(limits, m): what each limit is compared with, which under `confidence` is the end of an interval."""
-        values = planes[self.limited]
+        values = batch[self.limited]
         for row in self.uncertain:
-            ends = self.responses[row].confident(planes, self.goals.confidence or 0.5)
+            ends = self.responses[row].confident(batch, self.goals.confidence or 0.5)
             for position, limit in enumerate(self.limits):
                 if self.limited[position] == row:
                     values[position] = ends[limit.sense]
@@ -207,15 +211,15 @@ class Problem:
         return np.where(beyond > 0, np.maximum(beyond / self._spreads, 1e-300), beyond / self._spreads)
 
     def random_settings(self, count: int, random: np.random.Generator) -> Floats:
-        """Planes with the free inputs drawn evenly within their bounds."""
-        planes = self.planes(count)
+        """A batch with the free inputs drawn evenly within their bounds."""
+        batch = self.batch(count)
         for row in self.free:
-            span = self.allowed[name := self.names[row]]
+            span = self.domains[name := self.names[row]]
             if span.values is None:
-                planes[row] = random.uniform(span.low, span.high, count)
+                batch[row] = random.uniform(span.low, span.high, count)
             else:
-                planes[row] = self.codes_of(name, random.choice(span.values, count))
-        return planes
+                batch[row] = self.codes_of(name, random.choice(span.values, count))
+        return batch
 
     @cached_property
     def _spreads(self) -> Floats:

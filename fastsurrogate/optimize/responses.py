@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .._compiled.threads import parallel_map
+from .._parallel import parallel_map
 from .._settings import listed
-from ..data.bounds import factors_of, shared_inputs
 from ..data.factors import Factors
-from ..data.tiles import FoldedGrid, Tile
+from ..models.base import Model
 from ..models.fitted import TileWriter, tile_view
-from ..models.model import Model
-from .region import level_map
+from ..models.predictive import Predictive
+from ..space.bounds import factors_of, shared_inputs
+from ..space.region import level_map
+from ..space.tiles import FoldedGrid, Tile
 
 _PIECE_POINTS, _PIECE_NANOSECONDS = 8192, 4e6
 
@@ -35,31 +36,30 @@ class _SomeAxes(FoldedGrid):
 
 
 class Response:
-    """One fitted function. `planes` hold the codes of the `shared` inputs in their first rows."""
+    """One fitted function. `batch` holds the codes of the `shared` inputs in its first rows."""
 
     def __init__(self, model: Model, position: int, shared: Factors) -> None:
-        own = model.training_.factors
+        own = model._training.factors
         self.name, self.family = model.responses_[position], type(model).__name__
-        self.fitted, self.logged = model.fitted_[position], model.logged_[position]
+        self.fitted, self.transform = model._responses[position].function, model._responses[position].transform
         self.inputs = [shared.position(name) for name in own.names]
         differing = [name for name in own.levels if own.levels[name] != shared.levels[name]]
         self._own_codes = {shared.position(name): level_map(name, own, shared).astype(float) for name in differing}
 
-    def predict(self, planes: Floats, out: Floats, std: Floats | None = None) -> None:
+    def predict(self, batch: Floats, out: Floats) -> None:
         """As `Model.predict`, in the user's units."""
-        self._modelled(planes, out, std)
-        if self.logged:
-            exponentiate(out)
-            if std is not None:
-                std *= out
+        self._modelled(batch, out, None)
+        self.transform.invert(out)
 
-    def confident(self, planes: Floats, confidence: float) -> dict[str, Floats]:
+    def predictive(self, batch: Floats) -> Predictive:
+        """Of a new measurement."""
+        location, scale = np.empty((2, batch.shape[1]))
+        self._modelled(batch, location, scale)
+        return Predictive(self.transform, location, scale)
+
+    def confident(self, batch: Floats, confidence: float) -> dict[str, Floats]:
         """The "lower" and the "upper" value that a new measurement stays within, each with this probability."""
-        mean, std = np.empty((2, planes.shape[1]))
-        self._modelled(planes, mean, std)
-        std *= self.fitted.quantile(confidence)
-        ends = {"lower": mean - std, "upper": mean + std}
-        return {sense: exponentiate(end) for sense, end in ends.items()} if self.logged else ends
+        return dict(zip(("lower", "upper"), self.predictive(batch).bounds(confidence), strict=True))
 
     def on_grid(self, grid: FoldedGrid, rows: list[int]) -> TileWriter:
         """Writes values on the modelled scale, for a grid whose axes hold the shared inputs `rows`."""
@@ -80,27 +80,21 @@ class Response:
     def _recoded(self, row: int, codes: Floats) -> Floats:
         return self._own_codes[row][codes.astype(np.intp)] if row in self._own_codes else codes
 
-    def _modelled(self, planes: Floats, mean: Floats, std: Floats | None) -> None:
+    def _modelled(self, batch: Floats, mean: Floats, std: Floats | None) -> None:
         cost = self.fitted.cost * (1 if std is None else 2 + self.fitted.cost / 50)
         size = int(np.clip(_PIECE_NANOSECONDS / cost // 256 * 256, 256, _PIECE_POINTS))
 
         def work(start: int) -> None:
             piece = slice(start, start + size)
-            codes = planes[self.inputs, piece]
+            codes = batch[self.inputs, piece]
             for row in self._own_codes:
-                codes[self.inputs.index(row)] = self._recoded(row, planes[row, piece])
+                codes[self.inputs.index(row)] = self._recoded(row, batch[row, piece])
             if std is None:
                 self.fitted.mean(np.ascontiguousarray(codes), mean[piece])
             else:
                 self.fitted.mean_and_std(np.ascontiguousarray(codes), mean[piece], std[piece])
 
         parallel_map(work, range(0, len(mean), size), len(mean) * cost > _PIECE_NANOSECONDS / 4)
-
-
-def exponentiate(values: Floats) -> Floats:
-    """In place. What overflows is infinite, and so infeasible."""
-    with np.errstate(over="ignore"):
-        return np.exp(values, out=values)
 
 
 def as_models(model: Any) -> list[Model]:

@@ -11,8 +11,8 @@ from .._settings import check_choice
 from . import style
 
 if TYPE_CHECKING:
-    from ..metrics import Validation
-    from ..models.mggp import MGGP
+    from ..models.mggp.model import MGGP
+    from ..models.validation import Validation
 
 _METRICS = {
     "rmse": "RMSE; lower is better",

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from .._arrays import Floats
-from .._compiled.threads import serial_blas
+from .._parallel import serial_blas
 from .._settings import check_choice
 from ..assess.sensitivity import sensitivity
-from ..models.model import Model
-from ..models.transform import modelled
+from ..models.base import Model
+from ..models.predictive import Predictive
 from . import style
 
 _VALUES = 33
@@ -33,7 +33,7 @@ def main_effects(model: Model, responses: Any = None, inputs: Any = None) -> Fig
 
     A Gaussian process adds a band that holds this average with 95% probability.
     """
-    style.check_kind("model", model, "fitted_", "a fitted model")
+    style.check_kind("model", model, "_surrogate", "a fitted model")
     names, inputs = (
         style.chosen("responses", responses, model.responses_),
         style.chosen("inputs", inputs, model.inputs_),
@@ -43,9 +43,9 @@ def main_effects(model: Model, responses: Any = None, inputs: Any = None) -> Fig
     figure, panels = style.panels(step * len(names), columns, (2.9 if columns < 4 else 2.4, 2.4))
     legend: dict[str, Artist] = {}
     for number, name in enumerate(names):
-        response, own = model.response_position(name), panels[number * step :][:step]
+        response, own = model._surrogate.position(name), panels[number * step :][:step]
         for axes, input_name in zip(own, inputs, strict=False):
-            legend |= _draw_effect(axes, model, response, model.training_.factors.position(input_name))
+            legend |= _draw_effect(axes, model, response, model._training.factors.position(input_name))
         style.share_vertical(own[: len(inputs)], name)
         for spare in own[len(inputs) :]:
             spare.remove()
@@ -57,7 +57,7 @@ def relevance(model: Model, measure: str | None = None, responses: Any = None) -
 
     `measure` is "length_scale", a Gaussian process's `relevance_` and its default, or "sobol", from `sensitivity`.
     """
-    style.check_kind("model", model, "fitted_", "a fitted model")
+    style.check_kind("model", model, "_surrogate", "a fitted model")
     measures = list(_MEASURES) if hasattr(model, "relevance_") else ["sobol"]
     check_choice("measure", measure := measure or measures[0], measures)
     if measure == "sobol":
@@ -82,22 +82,22 @@ def by_influence(models: list[Model]) -> list[str]:
     """The inputs, from the largest main effects to the least, each effect as a share of its response's range."""
     sizes: dict[str, float] = defaultdict(float)
     for model in models:
-        for response, measured in enumerate(model.training_.measured):
-            span = np.ptp(modelled(measured, model.logged_[response])) or 1.0
+        for response, measured in enumerate(model._training.measured):
+            span = np.ptp(model._responses[response].transform.forward(measured)) or 1.0
             for position, name in enumerate(model.inputs_):
                 sizes[name] += np.ptp(_curve(model, response, position, _BAND_RUNS)) / span
     return sorted(sizes, key=lambda name: -sizes[name])
 
 
 def _values(model: Model, position: int) -> Floats:
-    factors = model.training_.factors
+    factors = model._training.factors
     count = factors.level_counts[position] or _VALUES
     return np.unique(np.linspace(factors.lower[position], factors.upper[position], count))
 
 
 def _settings(model: Model, position: int, most_runs: int) -> Floats:
     """Codes (inputs, values, runs): the runs, or a fixed sample of them, with one input set to each of its values."""
-    codes, values = model.training_.codes, _values(model, position)
+    codes, values = model._training.codes, _values(model, position)
     if codes.shape[1] > most_runs:
         codes = codes[:, np.random.default_rng(0).choice(codes.shape[1], most_runs, replace=False)]
     settings = codes[:, None].repeat(len(values), axis=1)
@@ -109,31 +109,31 @@ def _curve(model: Model, response: int, position: int, most_runs: int) -> Floats
     """The main effect on the modelled scale."""
     settings = _settings(model, position, most_runs)
     means = np.empty(settings.shape[1:])
-    model.fitted_[response].mean(settings.reshape(len(settings), -1), means.reshape(-1))
+    model._responses[response].function.mean(settings.reshape(len(settings), -1), means.reshape(-1))
     return means.mean(axis=1)
 
 
 @serial_blas()
-def _half_width(model: Model, response: int, position: int) -> Floats:
+def _scale(model: Model, response: int, position: int) -> Floats:
     """Errors at different runs partly cancel in an average, so this needs their covariance."""
-    function: Any = model.fitted_[response]
+    function = model._responses[response].function
     settings = _settings(model, position, _BAND_RUNS).transpose(1, 0, 2).copy()
     variances = np.array([function.covariance(codes, noise=False).mean() for codes in settings])
-    return function.quantile(0.975) * np.sqrt(variances.clip(min=0))
+    return np.sqrt(variances.clip(min=0))
 
 
 def _draw_effect(axes: Axes, model: Model, response: int, position: int) -> dict[str, Artist]:
-    training, name, logged = model.training_, model.inputs_[position], model.logged_[response]
-    in_units = np.exp if logged else np.asarray
+    training, name, transform = model._training, model.inputs_[position], model._responses[response].transform
     values, curve = _values(model, position), _curve(model, response, position, _CURVE_RUNS)
     joined = name not in model.levels_ and len(values) > 1
     step = training.rows // style.MANY_POINTS + 1
     style.dots(axes, training.codes[position, ::step], training.measured[response, ::step], "0.65", markersize=3)
-    (line,) = axes.plot(values, in_units(curve), "-" if joined else "o", color=style.BLUE, linewidth=2, zorder=4)
+    (line,) = axes.plot(
+        values, transform.inverse(curve), "-" if joined else "o", color=style.BLUE, linewidth=2, zorder=4
+    )
     legend: dict[str, Artist] = {"measured": style.key(colour="0.65", markersize=3), "average prediction": line}
-    if model.fitted_[response].has_std:
-        half = _half_width(model, response, position)
-        band = values, in_units(curve - half), in_units(curve + half)
+    if model._responses[response].function.has_std:
+        band = values, *Predictive(transform, curve, _scale(model, response, position)).interval(0.95)
         if joined:
             axes.fill_between(*band, color=style.SKY, alpha=0.45, linewidth=0, zorder=3)
         else:
@@ -141,7 +141,7 @@ def _draw_effect(axes: Axes, model: Model, response: int, position: int) -> dict
         legend["95% interval of the average"] = Patch(facecolor=style.SKY, alpha=0.45)
     if name in model.levels_:
         style.mark_levels(axes, model.levels_[name])
-    if logged:
+    if transform.name == "log":
         style.logarithmic(axes, "y")
     axes.set_xlabel(style.label(name, 26))
     return legend

@@ -12,16 +12,16 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Floats
-from .._compiled.threads import serial_blas
+from .._parallel import serial_blas
 from .._settings import listed
-from ..data.bounds import allowed_values, as_axis, factors_of
-from ..models.model import Model
+from ..models.base import Model
 from ..optimize.collinear import keep_on_plane
 from ..optimize.front import Front
 from ..optimize.goals import GoalKeywords
-from ..optimize.measured import run_planes
+from ..optimize.measured import run_batch
 from ..optimize.problem import Problem
 from ..optimize.responses import as_models
+from ..space.bounds import as_axis, factors_of, input_domains
 from . import style
 from .effects import by_influence
 from .words import Words
@@ -64,19 +64,19 @@ def contours(
     columns = None if by is None else len(levels)
     figure, panels = style.panels(len(names) * len(levels), columns, (3.7, 2.9) if len(levels) < 3 else (2.9, 2.6))
 
-    runs = run_planes(models, problem)[0]
+    runs = run_batch(models, problem)[0]
     setting = _setting(problem, runs, front, held)
     rows, categorical = problem.rows_of([x, y]), np.flatnonzero(factors.categorical)
     sides = [np.linspace(*_ends(problem, row, front), _SIDE) for row in rows]
-    maps = [_planes(problem, setting, rows, sides, by, code) for code in range(len(levels))]
+    maps = [_batch(problem, setting, rows, sides, by, code) for code in range(len(levels))]
     legend: dict[str, Artist] = {}
     for number, name in enumerate(names):
         row, own = problem.names.index(name), panels[number * len(levels) :][: len(levels)]
-        bands = _bands(np.array([planes[row] for planes in maps]), problem.responses[row].logged)
-        for code, (axes, planes) in enumerate(zip(own, maps, strict=True)):
-            filled = axes.contourf(*sides, planes[row].reshape(_SIDE, _SIDE), cmap=style.COLOUR_MAP, **bands)
-            legend |= _overlay(axes, problem, sides, planes)
-            shown = runs[rows][:, (runs[categorical] == planes[categorical, :1]).all(axis=0)]
+        bands = _bands(np.array([batch[row] for batch in maps]), problem.responses[row].transform.name == "log")
+        for code, (axes, batch) in enumerate(zip(own, maps, strict=True)):
+            filled = axes.contourf(*sides, batch[row].reshape(_SIDE, _SIDE), cmap=style.COLOUR_MAP, **bands)
+            legend |= _overlay(axes, problem, sides, batch)
+            shown = runs[rows][:, (runs[categorical] == batch[categorical, :1]).all(axis=0)]
             look = {
                 "markeredgecolor": style.INK,
                 "markeredgewidth": 0.7,
@@ -107,7 +107,7 @@ def _problem(models: list[Model], front: Front | None, limits: Any) -> Problem:
     if front is not None:
         own = [str(limit) for limit in front.goals.limits] if limits is None else limits
         goals.update({"limits": own, "define": front.goals.define, "confidence": front.goals.confidence})
-    problem = Problem(models, allowed_values(factors_of(models), None), goals)
+    problem = Problem(models, input_domains(factors_of(models), None), goals)
     keep_on_plane(problem)
     problem.needed |= problem.responses.keys()
     return problem
@@ -152,15 +152,15 @@ def _setting(problem: Problem, runs: Floats, front: Front | None, held: Mapping[
     return setting
 
 
-def _planes(
+def _batch(
     problem: Problem, setting: Floats, rows: list[int], sides: list[Floats], by: str | None, code: int
 ) -> Floats:
-    planes = problem.planes(_SIDE**2)
-    planes[: problem.inputs] = setting[:, None]
-    planes[rows] = np.reshape(np.meshgrid(*sides), (2, -1))
+    batch = problem.batch(_SIDE**2)
+    batch[: problem.inputs] = setting[:, None]
+    batch[rows] = np.reshape(np.meshgrid(*sides), (2, -1))
     if by is not None:
-        planes[problem.factors.position(by)] = code
-    return problem.evaluate(planes)
+        batch[problem.factors.position(by)] = code
+    return problem.evaluate(batch)
 
 
 def _bands(values: Floats, logged: bool) -> dict[str, Any]:
@@ -173,18 +173,18 @@ def _bands(values: Floats, logged: bool) -> dict[str, Any]:
     return {"levels": MaxNLocator(14, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)}
 
 
-def _overlay(axes: Axes, problem: Problem, sides: list[Floats], planes: Floats) -> dict[str, Artist]:
+def _overlay(axes: Axes, problem: Problem, sides: list[Floats], batch: Floats) -> dict[str, Artist]:
     """Hatch where a limit is broken, and outline the settings that are like the runs."""
     legend: dict[str, Artist] = {}
     if problem.limits:
         # Clipped, so that an undefined value counts as broken and the edge still falls between grid points.
-        excess = problem.excess(problem.limit_values(planes)).max(axis=0).clip(-1, 1).reshape(_SIDE, _SIDE)
+        excess = problem.excess(problem.limit_values(batch)).max(axis=0).clip(-1, 1).reshape(_SIDE, _SIDE)
         if excess.max() > 0:
             veil = axes.contourf(*sides, excess, [1e-12, 2], colors=[_VEIL], hatches=["///"])
             veil.set(edgecolor=style.INK, linewidth=1.0, hatch_linewidth=0.4)
             broken = "breaks a limit or an input's range" if problem.followers else "breaks a limit"
             legend[broken] = Patch(facecolor=_VEIL, edgecolor=style.INK, hatch="///", hatch_linewidth=0.4)
-    beyond = (planes[problem.distance].clip(max=4) - problem.largest).reshape(_SIDE, _SIDE)
+    beyond = (batch[problem.distance].clip(max=4) - problem.largest).reshape(_SIDE, _SIDE)
     if beyond.max() > 0:
         axes.contourf(*sides, beyond, [0, 4], colors=[(0.85, 0.85, 0.85, 0.75)])
         legend["unlike any run"] = Patch(facecolor="0.85")

@@ -13,7 +13,7 @@ from ..data.columns import columns_of, numbers_of
 from . import style
 
 if TYPE_CHECKING:
-    from ..taguchi import Analysis
+    from ..designs.taguchi import Analysis
 
 
 def signal_to_noise(analysis: "Analysis", of: str = "signal_to_noise") -> Figure:

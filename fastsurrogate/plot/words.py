@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..models.model import Model
+from ..models.base import Model
 
 # A setting needs enough to be repeated.
 _SETTING_DIGITS, _RESPONSE_DIGITS = 4, 3
@@ -21,7 +21,7 @@ class Words:
         self._categorical = {name for model in models for name in model.levels_}
         self.ranges = {
             name: (float(values.min()), float(values.max()))
-            for model, runs in ((model, model.training_) for model in models)
+            for model, runs in ((model, model._training) for model in models)
             for name, values in zip(model.inputs_ + model.responses_, [*runs.codes, *runs.measured], strict=True)
             if name not in self._categorical
         }

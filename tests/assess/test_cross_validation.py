@@ -20,7 +20,7 @@ def test_matches_refitting_by_hand(model):
         np.testing.assert_allclose(validation.predictions["y"][held], expected)
     assert validation.predictions.index.equals(X.index)
     assert (validation.std is None) == (not isinstance(model, fs.GaussianProcess))
-    assert not hasattr(model, "fitted_")
+    assert not hasattr(model, "responses_")
 
 
 def test_repeats_do_not_leak_unless_asked():
@@ -44,7 +44,7 @@ def test_a_runs_own_response_never_reaches_its_prediction(edm):
 def test_copies_stay_with_their_run_after_an_update_or_a_lost_index():
     table = fs.augment(fs.datasets.turning()[["texture", "speed", "feed", "depth", "Rz"]])
     X, y = table.drop(columns="Rz"), table["Rz"]
-    assert fs.GaussianProcess().fit(X[:27], y[:27]).update(X[27:], y[27:]).training_.run_count == 27
+    assert fs.GaussianProcess().fit(X[:27], y[:27]).update(X[27:], y[27:])._training.run_count == 27
     groups, X, y = X.index.to_numpy(), X.reset_index(drop=True), y.reset_index(drop=True)
     model = fs.LSSVM(gamma=23, sigma2=0.3).fit(X, y, groups)
     assert fs.cross_validate(model, X, y).metrics["r2"]["Rz"] < 0.3

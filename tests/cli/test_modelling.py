@@ -6,7 +6,7 @@ import pytest
 from fastsurrogate.cli import predicting
 
 import fastsurrogate as fs
-from fastsurrogate.data import parsing
+from fastsurrogate.io import parsing
 
 FIT = "fit edm.csv --inputs material,current,pulse"
 COMPARE = "--inputs texture,speed,feed,depth --responses Rz --models lssvm,surface --json"

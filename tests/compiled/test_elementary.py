@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastsurrogate.models.trees import apply, variable
+from fastsurrogate._trees import apply, variable
 
 ULP = {"exp": 1, "log": 1, "sin": 3, "cos": 3, "tanh": 3}
 # Where a long double is a double, the oracle has an error of its own.

@@ -9,11 +9,12 @@ from reference import trees as naive
 import fastsurrogate as fs
 from fastsurrogate._compiled.mggp import state
 from fastsurrogate._compiled.mggp.evolution import evolve
+from fastsurrogate._trees import Tree
 from fastsurrogate.data.training import read_training
-from fastsurrogate.models.mggp_sample import Sample
-from fastsurrogate.models.mggp_search import Search
-from fastsurrogate.models.tree_sum import OPERATOR_COSTS
-from fastsurrogate.models.trees import Tree
+from fastsurrogate.models.mggp.sample import Sample
+from fastsurrogate.models.mggp.search import Search
+from fastsurrogate.models.symbolic.tree_sum import OPERATOR_COSTS
+from fastsurrogate.models.transforms import IDENTITY
 
 SETTINGS = st.fixed_dictionaries(
     {
@@ -32,7 +33,7 @@ def evolved(steps, seed=0, crossover=0.5, **settings):
     random = np.random.default_rng(0)
     X = np.column_stack([random.uniform(-2, 2, 70), random.uniform(1, 9, 70), random.integers(0, 3, 70)])
     y = np.sin(X[:, 0]) * X[:, 1] + X[:, 2] + random.normal(size=70) / 5
-    sample = Sample(read_training(X, y, categorical=["x2"]), y, False)
+    sample = Sample(read_training(X, y, categorical=["x2"]), y, IDENTITY)
     search = Search(sample, fs.MGGP(crossover=crossover, mutation=1 - crossover, **settings)._settings())
     controls, pool, crowd = search.start(seed)
     for children in steps:

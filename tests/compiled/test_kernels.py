@@ -6,15 +6,15 @@ from experiments import experiments
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fastsurrogate._compiled.kernels import halved
-from fastsurrogate._compiled.lanes import WIDTH, load_some, store_some
-from fastsurrogate._compiled.likelihood import RUN
-from fastsurrogate._compiled.maths import exp_in_range
-from fastsurrogate._compiled.tuning import PRIOR_CENTRE, descend
+from fastsurrogate._compiled.backend.lanes import WIDTH, load_some, store_some
+from fastsurrogate._compiled.kernel.descent import PRIOR_CENTRE, descend
+from fastsurrogate._compiled.kernel.kernels import halved
+from fastsurrogate._compiled.kernel.likelihood import RUN
+from fastsurrogate._compiled.simd.maths import exp_in_range
 from fastsurrogate.data.training import read_training
-from fastsurrogate.models.priors import FREE
-from fastsurrogate.models.process_tuning import Recipe, Tuner
-from fastsurrogate.models.repeats import Merged
+from fastsurrogate.models.gaussian_process.hyperparameters import FitOptions, Tuner
+from fastsurrogate.models.gaussian_process.priors import FREE
+from fastsurrogate.models.kernel.replicates import Replicates
 
 
 @numba.njit
@@ -40,16 +40,16 @@ def test_exponentials_are_within_a_few_ulp(values):
 @given(experiments(), st.booleans(), st.booleans(), st.booleans(), st.booleans())
 def test_posterior_gradient_matches_finite_differences(kernel, case, bayes, ard, linear, paired):
     training = read_training(case.X, case.y, np.arange(len(case.y)) // 2 if paired else None)
-    merged = Merged.of(training, training.measured[0], np.ones(training.rows))
-    tuner = Tuner(Recipe(kernel, ard, linear, bayes), training, merged, known_noise=False, bends=bayes)
-    (problem, work), theta = tuner.pose(merged), tuner.belief[PRIOR_CENTRE].copy()
+    replicates = Replicates.of(training, training.measured[0], np.ones(training.rows))
+    tuner = Tuner(FitOptions(kernel, ard, linear, bayes), training, replicates, known_noise=False, warps=bayes)
+    (problem, work), theta = tuner.pose(replicates), tuner.prior[PRIOR_CENTRE].copy()
     theta += np.random.default_rng(training.rows).normal(scale=0.2, size=len(theta))
     theta[RUN] = -2.0
     gradient, unused = np.empty((2, len(theta)))
-    descend(problem, work, tuner.belief, theta, gradient, 0, 0.0)
+    descend(problem, work, tuner.prior, theta, gradient, 0, 0.0)
 
     def at(shift):
-        return descend(problem, work, tuner.belief, theta + shift, unused, 0, 0.0)
+        return descend(problem, work, tuner.prior, theta + shift, unused, 0, 0.0)
 
     tuned = np.arange(len(theta)) != FREE
     numeric = [(at(step) - at(-step)) / 2e-5 for step in 1e-5 * np.eye(len(theta))[tuned]]

@@ -63,29 +63,29 @@ def test_learned_noise_maximises_the_likelihood_of_repeated_rows():
 
 @given(experiments(40), KERNELS)
 def test_default_method_matches_the_textbook(case, kernel):
-    """Its bends and trend terms are rebuilt here from their definition."""
+    """Its warps and trend terms are rebuilt here from their definition."""
     model = fs.GaussianProcess(kernel=kernel).fit(case.X, case.y)
-    fitted, factors = model.fitted_[0], model.training_.factors
+    fitted, factors = model._responses[0].function, model._training.factors
     basis, variances = fitted.basis, fitted.variances
 
     def seen(table):
         codes = factors.codes(table).T
         z = (codes - basis.centre) / basis.scale
-        c, bend = np.clip(z, basis.low, basis.high), np.where(basis.bend == 0, 1e-200, basis.bend)
+        c, warp = np.clip(z, basis.low, basis.high), np.where(basis.warp == 0, 1e-200, basis.warp)
         terms = [np.eye(n)[codes[:, j].astype(int)] if n else c[:, [j]] ** [1, 2] for j, n in enumerate(basis.levels)]
-        return np.expm1(bend * c) / bend + np.exp(bend * c) * (z - c), np.column_stack([*terms, np.ones(len(z))])
+        return np.expm1(warp * c) / warp + np.exp(warp * c) * (z - c), np.column_stack([*terms, np.ones(len(z))])
 
     def kernel_between(a, b):
         apart = np.minimum(np.abs(a[:, None] - b), np.where(basis.levels > 0, 1 / basis.scale, np.inf))
         return variances.signal * naive.correlation(kernel, apart / basis.length)
 
-    (U, H), (u, h), runs = seen(case.X), seen(case.queries), model.training_.runs
+    (U, H), (u, h), runs = seen(case.X), seen(case.queries), model._training.runs
     K = kernel_between(U, U) + variances.noise * np.eye(len(U)) + variances.run * (runs[:, None] == runs)
     target, precision = (case.y.to_numpy() - fitted.offset) / fitted.unit, np.append(1 / variances.trend, 0)
     mean, explained, by_trend = naive.posterior(K, H, target, kernel_between(U, u), h, precision)
     ours, std = model.predict(case.queries, return_std=True, noise=False)
     np.testing.assert_allclose(ours, fitted.offset + fitted.unit * mean, atol=1e-7)
-    variance = fitted.doubt.widening * (variances.signal - explained.diagonal() + by_trend.diagonal())
+    variance = fitted.calibration.inflation * (variances.signal - explained.diagonal() + by_trend.diagonal())
     np.testing.assert_allclose((std / fitted.unit) ** 2, variance, atol=1e-7)
     np.testing.assert_allclose(
         model.predict(case.queries, return_cov=True, noise=False)[1].diagonal(), std**2, atol=1e-9
@@ -112,7 +112,7 @@ def test_agrees_with_scikit_learn_at_equal_hyperparameters(noise):
 def test_closed_form_leave_one_out_matches_a_solve_per_run(case, kernel):
     groups = np.arange(len(case.y)) % 6 if len(case.y) % 2 else None
     model = with_noise(kernel=kernel).fit(case.X, case.y, groups)
-    loo, runs = model.loo(), model.training_.runs
+    loo, runs = model.loo(), model._training.runs
     for held in (runs == run for run in set(runs)):
         mean, _, cov = textbook(model, case.X[~held], case.y[~held], case.X[held], scaled_on=case.X)
         np.testing.assert_allclose(loo.predictions["y"][held], mean, atol=1e-7)
@@ -154,7 +154,7 @@ def test_a_refused_update_changes_nothing():
         with pytest.raises(ValueError, match=cause):
             model.update(bad_X, bad_y)
     assert np.array_equal(model.predict(queries), before)
-    assert model.training_.rows == len(X)
+    assert model._training.rows == len(X)
 
 
 def test_known_noise_per_row():
@@ -237,9 +237,10 @@ def test_units_and_order_change_nothing(case, method, starts):
 
 
 def test_large_tables_are_tuned_on_a_subset(monkeypatch):
-    from fastsurrogate.models import gaussian_process, process_tuning
+    from fastsurrogate.models.gaussian_process import hyperparameters
+    from fastsurrogate.models.gaussian_process import model as gaussian_process
 
-    monkeypatch.setattr(process_tuning, "MOST_TUNED", 150)
+    monkeypatch.setattr(hyperparameters, "MOST_TUNED", 150)
     monkeypatch.setattr(gaussian_process, "MOST_TUNED", 150)
     X, y, queries = experiment(rows=700, repeats=50)
     model = with_noise().fit(X, y)

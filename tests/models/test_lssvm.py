@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from reference import kernels as naive
 
 import fastsurrogate as fs
-from fastsurrogate.models import lssvm_tuning
+from fastsurrogate.models.lssvm import grid_search as lssvm_tuning
 
 SHAPES = st.sampled_from([{"sigma2": 0.3}, {"sigma2": 5.0}, {"degree": 1}, {"degree": 3}])
 GAMMAS = st.sampled_from([0.1, 23.0, 1000.0])
@@ -31,17 +31,17 @@ def test_matches_the_bordered_system(case, shape, gamma):
 @given(experiments(25), SHAPES, GAMMAS, st.booleans())
 def test_both_leave_one_out_routes_match_refits(case, shape, gamma, grouped):
     model = fitted(case.X, case.y, shape, gamma, np.arange(len(case.y)) % 5 if grouped else None)
-    K, runs, expected = naive.lssvm_kernel(case.X, case.X, case.X, **shape), model.training_.runs, np.empty(len(case.y))
+    K, runs, expected = naive.lssvm_kernel(case.X, case.X, case.X, **shape), model._training.runs, np.empty(len(case.y))
     for held in (runs == run for run in set(runs)):
         bias, alpha = naive.bordered_solve(K[~held][:, ~held], case.y[~held], gamma)
         expected[held] = bias + K[held][:, ~held] @ alpha
     np.testing.assert_allclose(model.loo().predictions["y"], expected, atol=1e-6)
-    function = model.fitted_[0]
-    merged = function.merged
-    runs, probes = lssvm_tuning._runs_by_size(merged.runs), model.training_.factors.codes(case.queries)
-    (error,), (probed,) = lssvm_tuning.trials(function.basis, merged, runs, probes)([gamma])
+    function = model._responses[0].function
+    replicates = function.replicates
+    runs, probes = lssvm_tuning._runs_by_size(replicates.runs), model._training.factors.codes(case.queries)
+    (error,), (probed,) = lssvm_tuning.trials(function.basis, replicates, runs, probes)([gamma])
     np.testing.assert_allclose(function.offset + function.unit * probed, model.predict(case.queries), atol=1e-6)
-    assert (error + merged.scatter) * function.unit**2 == pytest.approx(np.sum((case.y - expected) ** 2), rel=1e-6)
+    assert (error + replicates.scatter) * function.unit**2 == pytest.approx(np.sum((case.y - expected) ** 2), rel=1e-6)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])

@@ -12,8 +12,8 @@ from reference import trees as naive
 
 import fastsurrogate as fs
 from fastsurrogate.data.runs import renumbered
-from fastsurrogate.models import mggp_search
-from fastsurrogate.models.mggp_weights import held_out_error, least_squares
+from fastsurrogate.models.mggp import search as mggp_search
+from fastsurrogate.models.mggp.weights import held_out_error, least_squares
 
 TURNING = ["texture", "speed", "feed", "depth"]
 PAPER = {
@@ -70,9 +70,11 @@ def test_one_seed_gives_one_result_on_any_number_of_threads(edm, edm_formulas, t
     for count in (1, 3):
         threads(count)
         again = edm_formulas.clone().fit(*edm)
-        assert [one.state() for one in again.fitted_] == [one.state() for one in edm_formulas.fitted_]
+        assert [one.function.state() for one in again._responses] == [
+            one.function.state() for one in edm_formulas._responses
+        ]
     other = edm_formulas.clone().set_params(random_state=1).fit(*edm)
-    assert other.fitted_[0].state() != edm_formulas.fitted_[0].state()
+    assert other._responses[0].function.state() != edm_formulas._responses[0].function.state()
 
 
 def test_any_row_of_the_tradeoff_can_be_selected_and_saved(edm, edm_formulas, tmp_path):
@@ -103,7 +105,7 @@ def test_no_pole_lies_between_the_runs(seed):
     model = fs.MGGP(generations=40, random_state=seed).fit(X, y)
     grid = fs.Grid.over(model, points=501)
     assert np.abs(model.predict_grid(grid) - (y.min() + y.max()) / 2).max() < 2 * np.ptp(y)
-    for row in range(len(model.fitted_[0].rows)):
+    for row in range(len(model._responses[0].function.rows)):
         assert np.abs(model.select(row).predict_grid(grid)).max() < 100 * np.ptp(y)
 
 
@@ -124,7 +126,7 @@ def test_chance_fits_are_not_chosen():
     ]
     for X, most in zip(tables, [1, 0, 0], strict=True):
         y = random.normal(size=len(X))
-        assert len(fs.MGGP(generations=30).fit(X, y).fitted_[0].terms) <= most
+        assert len(fs.MGGP(generations=30).fit(X, y)._responses[0].function.terms) <= most
 
 
 @pytest.mark.parametrize("means", [[1, 2], [1, 7, 3]])
@@ -156,7 +158,7 @@ def test_a_long_table_is_searched_in_part_and_weighted_in_full():
     X, y = sampled("x0*x1 + x2", 3, -2, 2, rows=50_000)
     y += np.random.default_rng(1).normal(size=len(y))
     model = fs.MGGP(generations=10, runs=1).fit(X, y)
-    outputs = [tree.evaluate(X.T) for _, tree in model.fitted_[0].terms]
+    outputs = [tree.evaluate(X.T) for _, tree in model._responses[0].function.terms]
     assert np.mean((model.predict(X) - y) ** 2) < (1 + 5e-5) * naive.least_squares(outputs, y)[1].var() < 1.02
 
 
@@ -184,7 +186,7 @@ def test_one_timeout_is_shared_by_all_runs_and_responses(edm, count, threads, mo
     monkeypatch.setattr(mggp_search, "perf_counter", lambda: now[0])
     model = fs.MGGP(generations=None, timeout=90, runs=3).fit(*edm)
     assert 89 <= now[0] <= 95
-    assert min(one.evaluations for one in model.fitted_) > model.evaluations_ / 10
+    assert min(one.function.evaluations for one in model._responses) > model.evaluations_ / 10
 
 
 def test_ctrl_c_ends_every_run_and_keeps_the_old_fit(edm, edm_formulas):

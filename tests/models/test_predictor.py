@@ -25,7 +25,7 @@ def deviations(p, x):
 
 
 def points_of(model, table):
-    factors = model.training_.factors
+    factors = model._training.factors
     return factors.points(factors.codes(table))
 
 

@@ -9,7 +9,7 @@ from experiments import experiment
 from families import FAMILIES, each_family, each_variant
 
 import fastsurrogate as fs
-from fastsurrogate.models import storage
+from fastsurrogate.models.storage import loading, saving
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -38,7 +38,7 @@ def test_a_model_comes_back_whole(model, tmp_path):
     assert (type(loaded), loaded.get_params(), loaded.levels_) == (type(fitted), fitted.get_params(), fitted.levels_)
     assert loaded.summary() == fitted.summary()
     assert np.array_equal(loaded.predict(queries), fitted.predict(queries))
-    pd.testing.assert_frame_equal(loaded.training_.table(), fitted.training_.table())
+    pd.testing.assert_frame_equal(loaded._training.table(), fitted._training.table())
 
 
 def test_deviations_and_updates_survive(tmp_path):
@@ -61,14 +61,14 @@ def test_format_1_still_opens(family):
     """These files must never be written again: they stand for models that users have saved."""
     model, expected = fs.load(FIXTURES / f"format-1-{family}.fsm"), pd.read_csv(FIXTURES / "format-1-predictions.csv")
     np.testing.assert_allclose(model.predict(expected), expected[[f"{family} Rz", f"{family} Rz1"]], rtol=1e-9)
-    assert (model.transforms_, model.training_.run_count) == ({"Rz": None, "Rz1": "log"}, 27)
+    assert (model.transforms_, model._training.run_count) == ({"Rz": None, "Rz1": "log"}, 27)
     if family == "process":
         np.testing.assert_allclose(model.predict(expected, True)[1], expected[["std Rz", "std Rz1"]], rtol=1e-8)
 
 
 def test_a_newer_file_is_refused(saved):
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
-        fs.load(rewritten(saved, lambda document: document.update(version=2)))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
+        fs.load(rewritten(saved, lambda document: document.update(version=3)))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,8 @@ def test_any_changed_entry_is_refused_or_harmless(model, edm, tmp_path):
 
 def test_an_oversized_file_is_neither_read_nor_written(saved, edm_ml, monkeypatch):
     before = saved.read_bytes()
-    monkeypatch.setattr(storage, "MAX_BYTES", 1000)
+    for module in (loading, saving):
+        monkeypatch.setattr(module, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="limit"):
         fs.load(saved)
     with pytest.raises(ValueError, match="at most"):

@@ -65,7 +65,7 @@ def test_logs_give_the_median_and_intervals_of_the_logarithm():
     pd.testing.assert_frame_equal(scores, fs.cross_validate(plain).metrics)
 
 
-@pytest.mark.parametrize(("transform", "cause"), [("log", "value -1"), ({"z": "log"}, "'z'"), ("sqrt", "transform")])
+@pytest.mark.parametrize(("transform", "cause"), [("log", "value -1"), ({"z": "log"}, "'z'"), ("cube", "transform")])
 def test_a_bad_transform_is_named(transform, cause):
     with pytest.raises(ValueError, match=cause):
         fs.GaussianProcess(transform=transform).fit(np.eye(3), [-1, 2, 3])

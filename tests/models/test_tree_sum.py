@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,10 +7,10 @@ import pytest
 import sympy
 
 import fastsurrogate as fs
+from fastsurrogate._trees import BINARY, apply, constant, level, variable
 from fastsurrogate.data.training import read_training
-from fastsurrogate.models.formula import expression
-from fastsurrogate.models.tree_sum import OPERATOR_COSTS, TreeSum
-from fastsurrogate.models.trees import BINARY, apply, constant, level, variable
+from fastsurrogate.models.symbolic.formula import expression
+from fastsurrogate.models.symbolic.tree_sum import OPERATOR_COSTS, TreeSum
 
 FAMILIES = [fs.ResponseSurface(), fs.MGGP(generations=20, runs=2)]
 
@@ -23,7 +24,7 @@ def table(offset=0.0, unit=1.0):
 
 
 def as_points(model, X):
-    factors = model.training_.factors
+    factors = model._training.factors
     return factors.points(factors.codes(X))
 
 
@@ -49,14 +50,21 @@ def test_every_operator_means_the_same_in_every_interface(name, offset):
     model = fs.ResponseSurface(degree=1, categorical=["nozzle"]).fit(X, y)
     operands = [variable(0, offset + 4.5, 0.7), apply("add", variable(1), level(3, 1))]
     tree = apply(name, *operands[: 1 + (name in BINARY)])
-    model.fitted_ = [TreeSum(1.5, [(-2.0, tree), (0.3, apply("multiply", apply("exp", tree), constant(-0.1)))])]
+    model._responses[0] = replace(
+        model._responses[0],
+        function=TreeSum(1.5, [(-2.0, tree), (0.3, apply("multiply", apply("exp", tree), constant(-0.1)))]),
+    )
     points, predictor, symbols = as_points(model, X), model.predictor(), list(map(sympy.Symbol, X))
     means, slopes = model.predict(X), model.gradient(X)
     np.testing.assert_array_equal([predictor.mean(point) for point in points], means)
     np.testing.assert_allclose([predictor.gradient(point) for point in points], slopes, rtol=1e-13)
     np.testing.assert_allclose(sympy.lambdify(symbols, model.formula())(*points.T), means, rtol=1e-12)
     real = sympy.symbols("a:d", real=True)
-    slope = expression(model.fitted_[0], model.training_.factors, False, real).diff(real[0]).doit()
+    slope = (
+        expression(model._responses[0].function, model._training.factors, model._responses[0].transform, real)
+        .diff(real[0])
+        .doit()
+    )
     assert float(slope.subs(dict(zip(real, points[0].tolist(), strict=True)))) == pytest.approx(slopes[0, 0], 1e-5)
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import trees as naive
 
-from fastsurrogate.models import trees
-from fastsurrogate.models.tree_sum import OPERATOR_COSTS, TreeSum
+from fastsurrogate import _trees as trees
+from fastsurrogate.models.symbolic.tree_sum import OPERATOR_COSTS, TreeSum
 
 AWKWARD = [0.0, -0.0, 1.0, -1.0, 2.0, 710.0, -750.0, 1e300, -1e300, 1e-310, np.inf, -np.inf, np.nan]
 NUMBERS = st.integers(-30, 30).map(lambda tenths: tenths / 10)

@@ -6,7 +6,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fastsurrogate as fs
-from fastsurrogate.optimize import archive
+from fastsurrogate.optimize.pareto import archive
 
 
 def same(front, other):

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from reference import pareto
 
 import fastsurrogate as fs
-from fastsurrogate.optimize.archive import Archive, Points
-from fastsurrogate.optimize.sieve import Layout, Sieve
+from fastsurrogate.optimize.pareto.archive import Archive, Points
+from fastsurrogate.optimize.pareto.dominance_filter import DominanceFilter, Screening
 
 KINDS = ("uniform", "ties", "front", "near front", "infinite")
 clouds = st.tuples(st.sampled_from(KINDS), st.integers(0, 700), st.integers(1, 7), st.integers(0, 999))
@@ -55,8 +55,10 @@ def test_a_sieve_drops_only_dominated_points(case):
     values = cloud(*case)
     front, rows = pareto.nondominated(values), np.arange(values.shape[1])
     known = values[::2][pareto.nondominated(values[::2])]
-    layout = Layout(rows[:0], np.empty((0, 2)), rows, np.ones(len(rows)))
-    _, kept = Sieve(known.T).screen(values.T.copy(), len(values), layout, np.empty(len(values), dtype=np.int64))
+    layout = Screening(rows[:0], np.empty((0, 2)), rows, np.ones(len(rows)))
+    _, kept = DominanceFilter(known.T).screen(
+        values.T.copy(), len(values), layout, np.empty(len(values), dtype=np.int64)
+    )
     assert not np.delete((values[:, None] == values[front]).all(axis=2).any(axis=1), kept).any()
     assert case[0] != "uniform" or len(values) < 100 or len(kept) < 0.9 * len(values)
 

@@ -69,7 +69,7 @@ def test_a_given_grid_off_the_plane_names_the_remedy(mixture):
 
 def test_a_defined_input_against_brute_force(mixture):
     model = mixture()
-    runs, grid = model.training_.table()[["a", "b", "c"]], fs.Grid.over(model, 40)
+    runs, grid = model._training.table()[["a", "b", "c"]], fs.Grid.over(model, 40)
     table = fs.Grid({"a": grid.axes["a"], "b": grid.axes["b"]}).table().eval("c = 1 - a - b")
     table[["u", "v"]] = model.predict(table)
     table["extrapolation"] = pareto.extrapolation(runs.to_numpy(), table[list(runs)].to_numpy())

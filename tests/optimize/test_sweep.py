@@ -1,6 +1,7 @@
 import pickle
 import signal
 import tracemalloc
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from reference import pareto
 
 import fastsurrogate as fs
-from fastsurrogate.data import tiles
-from fastsurrogate.optimize import archive
+from fastsurrogate.optimize.pareto import archive
+from fastsurrogate.space import tiles
 
 # current, pulse, Ra, MRR, OC and the three deviations, from the EDM paper's Table 7.
 PAPER_PICKS = {
@@ -56,9 +57,7 @@ def brute_force(model, X, grid, goals, limits):
     for name, sign, value in limits:
         end = table[name]
         if goals["confidence"] and name in model.responses_:
-            shift = (
-                sign * model.fitted_[model.responses_.index(name)].quantile(goals["confidence"]) * table[f"{name}_std"]
-            )
+            shift = sign * NormalDist().inv_cdf(goals["confidence"]) * table[f"{name}_std"]
             end = end * np.exp(shift / end) if name == "w" else end + shift
         feasible = feasible & (sign * end <= sign * value)
     groups = [group for _, group in table[feasible].groupby(goals["by"] or (lambda _: 0))]
@@ -201,13 +200,12 @@ def test_a_level_with_no_feasible_point_is_reported_and_left_out(edm_ml):
     assert front.evaluated == 2 * 21**2
 
 
-def test_a_pick_far_beyond_the_runs_is_mentioned(caplog):
+def test_a_pick_far_beyond_the_runs_is_warned_of():
     line = fs.ResponseSurface(degree=1).fit(np.arange(5.0)[:, None], np.arange(5.0))
-    with caplog.at_level("INFO", "fastsurrogate"):
-        fs.sweep(line, points=3, maximize="y")
-        assert "A pick" not in caplog.text
-        fs.sweep(line, points=3, bounds={"x0": (0, 6)}, extrapolate=True, maximize="y")
-    assert "A pick predicts y = 6, but the runs gave 0 to 4" in caplog.text
+    assert fs.sweep(line, points=3, maximize="y").notices == []
+    with pytest.warns(fs.SurrogateWarning, match="A pick predicts y = 6, but the runs gave 0 to 4") as caught:
+        front = fs.sweep(line, points=3, bounds={"x0": (0, 6)}, extrapolate=True, maximize="y")
+    assert (caught[0].filename, caught[0].message.notice) == (__file__, front.notices[0])
 
 
 def test_by_takes_a_number_with_listed_values(edm_ml):

@@ -3,9 +3,9 @@
 import math
 
 from ..._arrays import Floats
-from ..parts import part
-from ..scratch import on_stack
-from ..trees import CONSTANT, FACTOR, LEVEL, LINK, MAX_NODES, SHIFT, VARIABLE
+from ..backend.parts import part
+from ..backend.scratch import on_stack
+from ..trees.interpreter import CONSTANT, FACTOR, LEVEL, LINK, MAX_NODES, SHIFT, VARIABLE
 from .genes import admit, arity, copy_nodes, take_gene
 from .scoring import add_gene, drop_gene
 from .state import SPARE_GENES, Pool, Record, below, uniform

@@ -2,14 +2,14 @@
 
 import math
 
-from ..jit import compiled
-from ..parts import part
-from ..trees import LEVEL, VARIABLE
+from ..backend.jit import compiled
+from ..backend.parts import part
+from ..trees.interpreter import LEVEL, VARIABLE
 from .breeding import cross, mutate, random_gene, set_node, splice
+from .constants import shorten, tune
 from .genes import release_output
 from .scoring import add_gene, copy_candidate, score
 from .state import BINS, GENES_IN_FLIGHT, Crowd, Pool, Record, below, uniform
-from .tuning import shorten, tune
 
 # Tries at an admissible change before a child stays a copy of its parent.
 _ATTEMPTS = 12

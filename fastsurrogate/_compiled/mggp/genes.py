@@ -3,11 +3,11 @@
 import math
 
 from ..._arrays import Floats
-from ..lanes import WIDTH, load, repeat, store, total
-from ..maths import fma, maximum, minimum
-from ..parts import part
-from ..scratch import on_stack
-from ..trees import (
+from ..backend.lanes import WIDTH, load, repeat, store, total
+from ..backend.parts import part
+from ..backend.scratch import on_stack
+from ..simd.maths import fma, maximum, minimum
+from ..trees.interpreter import (
     ADD,
     BLOCK,
     CONSTANT,

@@ -3,10 +3,10 @@
 import math
 
 from ..._arrays import Floats
-from ..lanes import WIDTH, item, load, repeat, store, total
-from ..maths import fma, maximum
-from ..parts import part
-from ..scratch import on_stack
+from ..backend.lanes import WIDTH, item, load, repeat, store, total
+from ..backend.parts import part
+from ..backend.scratch import on_stack
+from ..simd.maths import fma, maximum
 from .genes import fetch_output, inner_products, release_output
 from .state import PROBES, STRIDE, Pool, Record
 

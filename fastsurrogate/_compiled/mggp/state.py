@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..lanes import WIDTH
-from ..parts import part
-from ..scratch import on_cache_line
-from ..trees import BLOCK, MAX_NODES, NODE
+from ..backend.lanes import WIDTH
+from ..backend.parts import part
+from ..backend.scratch import on_cache_line
+from ..trees.interpreter import BLOCK, MAX_NODES, NODE
 
 Record = Any
 

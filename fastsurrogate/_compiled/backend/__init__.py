@@ -1,0 +1,1 @@
+"""All that touches Numba's internals: compiling, caching, vector types, and calls into LAPACK."""

@@ -1,0 +1,160 @@
+"""How Numba sees a `Predictor`, so that it can be passed into a user's `@njit` function.
+
+Numba counts a reference to every array of an object at each method call, which would cost more than a prediction.
+So the arrays here are uncounted, and one counted `owner` keeps the Python object, and with it the arrays, alive.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils, imputils
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    make_attribute_wrapper,
+    models,
+    overload_attribute,
+    overload_method,
+    register_model,
+    unbox,
+)
+
+from ..point import routines as point
+from .jit import FINGERPRINT
+
+NO_STD = "only a Gaussian process gives a deviation"
+
+_FLAT, _OWNER = types.float64[::1], types.MemInfoPointer(types.voidptr)
+_MEMBERS = {
+    "lower": _FLAT.copy(readonly=True),
+    "upper": _FLAT.copy(readonly=True),
+    "_layout": _FLAT,
+    "_packed": _FLAT,
+    "_whitening": types.float64[:, ::1],
+    "_spread": _FLAT,
+    "_transform": types.int64,
+}
+
+
+class PredictorType(types.Type):
+    def __init__(self, formula: bool, has_std: bool) -> None:
+        self.formula, self.has_std = formula, has_std
+        # With the fingerprint in the name, a user's cached function is compiled again after an upgrade.
+        super().__init__(f"Predictor_{FINGERPRINT}({formula}, {has_std})")
+
+
+@register_model(PredictorType)
+class _PredictorModel(models.StructModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, [("owner", _OWNER), *((f"own{k}", one) for k, one in _MEMBERS.items())])
+
+    def traverse(self, builder: Any) -> Any:
+        """The members whose references are counted."""
+        return [(_OWNER, lambda value: self.get(builder, value, "owner"))]
+
+
+for _name in _MEMBERS:
+    make_attribute_wrapper(PredictorType, f"own{_name}", f"_{_name.lstrip('_')}")
+
+
+def _with_owner(context: Any, builder: Any, kind: Any, array: Any, owner: Any) -> Any:
+    view = context.make_array(kind)(context, builder, array)
+    view.meminfo = owner
+    return view._getvalue()
+
+
+@unbox(PredictorType)
+def _unbox(kind: Any, instance: Any, unboxing: Any) -> Any:
+    context, builder, python = unboxing.context, unboxing.builder, unboxing.pyapi
+    native = cgutils.create_struct_proxy(kind)(context, builder)
+    for name, member in _MEMBERS.items():
+        attribute = python.object_getattr_string(instance, name)
+        value = unboxing.unbox(member, attribute).value
+        python.decref(attribute)
+        if isinstance(member, types.Array):
+            context.nrt.decref(builder, member, value)
+            value = _with_owner(context, builder, member, value, cgutils.voidptr_t(None))
+        setattr(native, f"own{name}", value)
+    native.owner = python.nrt_meminfo_new_from_pyobject(cgutils.voidptr_t(None), instance)
+    return NativeValue(native._getvalue())
+
+
+@imputils.lower_constant(PredictorType)
+def _constant(context: Any, builder: Any, kind: Any, predictor: Any) -> Any:
+    """For a predictor that a jitted function finds among its globals."""
+    native = cgutils.create_struct_proxy(kind)(context, builder)
+    for name, member in _MEMBERS.items():
+        value = getattr(predictor, name)
+        value = value if isinstance(member, types.Array) else int(value)
+        setattr(native, f"own{name}", context.get_constant_generic(builder, member, value))
+    return native._getvalue()
+
+
+@intrinsic
+def _counted(typing: Any, p: Any, array: Any) -> Any:
+    """One of the predictor's arrays, made safe to outlive it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        owner = cgutils.create_struct_proxy(p)(context, builder, values[0]).owner
+        return imputils.impl_ret_borrowed(
+            context, builder, array, _with_owner(context, builder, array, values[1], owner)
+        )
+
+    return array(p, array), emit
+
+
+overload_attribute(PredictorType, "lower")(lambda p: lambda p: _counted(p, p._lower))
+overload_attribute(PredictorType, "upper")(lambda p: lambda p: _counted(p, p._upper))
+
+
+def _check_point(x: Any) -> None:
+    if not isinstance(x, types.Array) or x.ndim != 1:
+        raise ValueError(f"x must be one point, as a 1-D array, not {x}")
+
+
+# Numba requires each pair of signatures below to be identical, annotations included.
+_INLINE: dict[str, Any] = {"jit_options": {"forceinline": True}}
+_UNCOUNTED: dict[str, Any] = {"jit_options": {"forceinline": True, "_nrt": False}}
+
+
+@overload_method(PredictorType, "mean", **_UNCOUNTED)
+def _mean(p: Any, x: Any) -> Any:
+    _check_point(x)
+    formula = p.formula or None
+
+    def mean(p: Any, x: Any) -> Any:
+        return point.mean(p._layout, p._packed, formula, p._transform, x)
+
+    return mean
+
+
+@overload_method(PredictorType, "gradient", **_INLINE)
+def _gradient(p: Any, x: Any, out: Any = None) -> Any:
+    _check_point(x)
+    formula = p.formula or None
+
+    def into_out(p: Any, x: Any, out: Any = None) -> Any:
+        point.gradient(p._layout, p._packed, formula, p._transform, x, out)
+        return out
+
+    def into_new(p: Any, x: Any, out: Any = None) -> Any:
+        return p.gradient(x, np.empty(len(x)))
+
+    if out is None or isinstance(out, types.NoneType | types.Omitted):
+        return into_new
+    if not isinstance(out, types.Array) or out.ndim != 1 or out.dtype != types.float64:
+        raise ValueError(f"out must be a 1-D float64 array, not {out}")
+    return into_out
+
+
+@overload_method(PredictorType, "std", **_UNCOUNTED)
+def _std(p: Any, x: Any, noise: Any = True) -> Any:
+    _check_point(x)
+    if not p.has_std:
+        raise ValueError(NO_STD)
+
+    def std(p: Any, x: Any, noise: Any = True) -> Any:
+        return point.std(p._layout, p._packed, p._whitening, p._spread, p._transform, x, bool(noise))
+
+    return std

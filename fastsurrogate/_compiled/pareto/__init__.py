@@ -1,0 +1,1 @@
+"""Tests of dominance and feasibility, on many points at once."""

@@ -1,0 +1,1 @@
+"""One point at a time, as users call it from their own loops."""

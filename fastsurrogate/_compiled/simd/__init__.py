@@ -1,0 +1,1 @@
+"""Elementary functions that vectorise, on scalars or `Lanes`."""

@@ -1,0 +1,1 @@
+"""Expression trees as postfix programs."""

@@ -1,0 +1,1 @@
+"""Tables on their way in from files and out to them."""

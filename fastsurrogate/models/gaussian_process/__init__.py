@@ -1,0 +1,1 @@
+"""Gaussian process regression: priors, the search for hyperparameters, and the posterior."""

@@ -1,0 +1,85 @@
+"""A kernel expansion: trend + Σ αᵢ k(x, xᵢ)."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from ..._arrays import Floats
+from ..._compiled.backend.lanes import WIDTH
+from ..._compiled.backend.scratch import on_cache_line
+from ..._compiled.kernel import expansion, products
+from ...space.tiles import FoldedGrid, Tile
+from ..fitted import Fitted, TileWriter
+from .basis import Basis
+
+_NO_FEATURES = np.empty(0)
+# In doubles: how much of a grid's column factors one product takes, and how much of them is kept for reuse.
+_PRODUCT_ROOM, _KEPT_ROOM = 2**19, 2**22
+
+
+class KernelExpansion(Fitted):
+    """`centres` has the (d, n) codes of the xᵢ. `weights` has the αᵢ, then the trend's, and last the constant."""
+
+    def __init__(self, basis: Basis, centres: Floats, weights: Floats) -> None:
+        self.basis, self.centres, self.weights = basis, centres, weights
+        self._parts: dict[tuple[float, ...], Floats] = {}
+
+    @cached_property
+    def cost(self) -> float:
+        inputs, count = self.centres.shape
+        return 2.0 * inputs + count * (0.3 + 0.04 * inputs)
+
+    @cached_property
+    def packed(self) -> Floats:
+        return self.basis.packed(self.centres, self.weights)
+
+    def mean(self, codes: Floats, out: Floats) -> None:
+        expansion.means(self.packed, codes, out, _NO_FEATURES, 0, 0)
+
+    def gradient(self, codes: Floats, weights: Floats | None = None) -> Floats:
+        """Other `weights`, (m, features), give each point a function of its own."""
+        from ..._compiled.kernel.expansion_point import gradients
+
+        out = np.empty(codes.shape[::-1])
+        flat, step = (self.weights, 0) if weights is None else (weights.flatten(), weights.shape[1])
+        gradients(self.packed, flat, step, codes.T.copy(), out)
+        return out.T
+
+    def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
+        """The kernel is a product over inputs, so a tile is its rows' factors times its columns'."""
+        if self.basis.kernel == "poly" or grid.rows == 1:
+            return super().on_grid(grid, axes)
+        by_axis = sorted(range(len(axes)), key=axes.__getitem__)
+        row_packed = self._part(by_axis[: grid.leading], constant=0.0)
+        column_packed = self._part(by_axis[grid.leading :], constant=self.weights[-1])
+        count = self.centres.shape[1]
+        size = count + int(self.basis.terms[by_axis[grid.leading :]].sum()) + 2
+        width = min(max(_PRODUCT_ROOM // count // 32 * 32, 256), grid.tile_columns)
+
+        @lru_cache(max(_KEPT_ROOM // (count * width), 1))
+        def column_factors(columns: range) -> Floats:
+            features = np.empty((-(-len(columns) // WIDTH), size, WIDTH))
+            codes, unused = grid.column_codes(columns), np.empty(len(columns))
+            expansion.means(column_packed, codes, unused, features.reshape(-1), WIDTH, size * WIDTH)
+            factors = on_cache_line(len(features), count + 1, WIDTH)
+            np.multiply(features[:, :count], self.weights[:count, None], out=factors[:, :count])
+            factors[:, count] = features[:, -1]
+            return factors
+
+        def write(tile: Tile, out: Floats, stride: int) -> None:
+            codes = grid.row_codes(tile.rows)
+            for first in range(0, len(tile.columns), width):
+                columns = tile.columns[first : first + width]
+                products.grid_tile(row_packed, codes, column_factors(columns), len(columns), out[first:], stride)
+
+        return write
+
+    def _part(self, inputs: list[int], constant: float) -> Floats:
+        """The packed parameters of the kernel's factors and the trend's terms that belong to these inputs."""
+        if (key := (*inputs, constant)) not in self._parts:
+            count = self.centres.shape[1]
+            own = np.split(self.weights[count:], np.cumsum(self.basis.terms))
+            weights = np.concatenate([self.weights[:count], *(own[j] for j in inputs), [constant]])
+            self._parts[key] = self.basis.of_inputs(inputs).packed(self.centres[inputs], weights)
+        return self._parts[key]

@@ -1,0 +1,117 @@
+"""The linear system behind a Gaussian process and an LS-SVM, at fixed hyperparameters.
+
+With K the centres' covariance, H their trend features and Λ the precision of the trend's prior:
+K = L Lᵀ, A = H K⁻¹ Hᵀ + Λ = M Mᵀ, V = M⁻¹ H K⁻¹, and P = K⁻¹ − Vᵀ V. The weights are α = P y and β = M⁻ᵀ V y.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..._arrays import Floats
+from ..._compiled.kernel.kernels import padded
+from ..._compiled.kernel.likelihood import GUARD
+from ..._compiled.kernel.products import ROWS
+from ..._memory import check_fits
+from .basis import Basis
+from .replicates import Replicates
+
+UNFACTORISABLE = "the rows are too nearly alike for this kernel at so little noise; allow more noise"
+
+
+@dataclass(frozen=True)
+class Variances:
+    """Of the standardised response: the kernel's, a row's noise, a run's, and each trend term's.
+
+    The constant has a flat prior, and is left out of `trend`.
+    """
+
+    signal: float
+    noise: float
+    run: float
+    trend: Floats
+
+
+def covariance_room(count: int, shape: tuple[int, int]) -> Floats:
+    """Zeros for the covariance of so many centres, if they fit in memory."""
+    check_fits(8.0 * shape[0] * shape[1], f"{count:,} distinct rows", "use fewer rows, or another model family")
+    return np.zeros(shape)
+
+
+def noise_floor(count: int) -> float:
+    """The least noise, over the kernel's variance, with which so many centres can be factorised."""
+    return 1e-14 * max(count, 100)
+
+
+@dataclass(frozen=True)
+class CholeskySolver:
+    """`whitening` is lower triangular: [[L⁻¹, 0], [−V, M⁻¹ / signal]], with spare rows and columns."""
+
+    whitening: Floats
+    count: int
+    size: int
+    signal: float
+
+    @classmethod
+    def of(
+        cls, basis: Basis, replicates: Replicates, variances: Variances, earlier: "CholeskySolver | None" = None
+    ) -> Self:
+        """In O(n³), or in O(n²) from an `earlier` solver for the first centres."""
+        count, size = replicates.count, replicates.count + basis.trend_size
+        room, known = padded(size + ROWS), earlier.count if earlier else 0
+        matrix = covariance_room(count, (room, room))
+        added = basis.features(replicates.codes, replicates.codes[:, known:].copy(), None if earlier else matrix)[
+            :count
+        ]
+        floor = noise_floor(count) * variances.signal * (added.max() if basis.kernel == "poly" else 1.0)
+        added *= variances.signal
+        if variances.run > 0:
+            np.add(added, variances.run, out=added, where=replicates.runs[:, None] == replicates.runs[known:])
+        diagonal = np.arange(count - known)
+        added[known + diagonal, diagonal] += np.hypot(variances.noise * replicates.share[known:], floor)
+        if earlier:
+            inverse = matrix[:known, :known]
+            inverse[:] = earlier.whitening[:known, :known]
+            across = inverse @ added[:known]
+            corner = _inverse_factor(added[known:] - across.T @ across)
+            matrix[known:count, :known], matrix[known:count, known:count] = -corner @ across.T @ inverse, corner
+        else:
+            matrix[count:] = 0.0
+            np.fill_diagonal(matrix[count:, count:], 1.0)  # So that the whole array is factorised in place.
+            _inverse_factor(matrix)
+        solved = matrix[:count, :count] @ basis.trend(replicates.codes).T
+        gram = solved.T @ solved
+        gram[np.diag_indices(len(gram))] += GUARD * gram.diagonal() + np.append(1 / variances.trend, 0.0)
+        corner = _inverse_factor(gram)
+        matrix[count:size, :count] = -corner @ solved.T @ matrix[:count, :count]
+        matrix[count:size, count:size] = corner / variances.signal
+        return cls(matrix, count, size, variances.signal)
+
+    @property
+    def signs(self) -> Floats:
+        return np.where(np.arange(self.size) < self.count, 1.0, -1.0)
+
+    def weights(self, target: Floats) -> Floats:
+        """signal × α, and then β."""
+        columns = self.whitening[: self.size, : self.size]
+        return self.signal * ((self.signs * (columns[:, : self.count] @ target)) @ columns)
+
+    def held_out(self, replicates: Replicates, alpha: Floats) -> tuple[Floats, Floats]:
+        """For each centre, its residual and that residual's variance when its whole run is left out."""
+        columns, signs = self.whitening[: self.size, : self.count], self.signs
+        variances = 1 / np.maximum(np.einsum("i,ij,ij->j", signs, columns, columns), np.finfo(float).tiny)
+        residuals = alpha * variances
+        for run in np.flatnonzero(np.bincount(replicates.runs) > 1):
+            own = np.flatnonzero(replicates.runs == run)
+            covariance = np.linalg.pinv(columns[:, own].T * signs @ columns[:, own], hermitian=True)
+            residuals[own], variances[own] = covariance @ alpha[own], covariance.diagonal()
+        return residuals, variances
+
+
+def _inverse_factor(matrix: Floats) -> Floats:
+    """Overwrite a symmetric matrix's lower triangle with its Cholesky factor's inverse, and the rest with 0."""
+    if lapack.dpotrf(matrix.T, overwrite_a=True)[1] or lapack.dtrtri(matrix.T, overwrite_c=True)[1]:
+        raise ValueError(UNFACTORISABLE)
+    return matrix

@@ -1,0 +1,1 @@
+"""Least-squares support vector regression, tuned by leaving out runs."""

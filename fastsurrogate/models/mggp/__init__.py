@@ -1,0 +1,1 @@
+"""Multi-gene genetic programming: a formula found by evolution."""

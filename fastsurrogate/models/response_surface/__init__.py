@@ -1,0 +1,1 @@
+"""Linear and quadratic polynomials, by least squares."""

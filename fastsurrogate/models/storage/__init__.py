@@ -1,0 +1,1 @@
+"""Model files: gzipped JSON that holds data and no code. docs/model-files.md describes the format."""

@@ -1,0 +1,22 @@
+"""From each released version of the file format to the next."""
+
+from typing import Any
+
+from ..._settings import check_integer
+from .saving import VERSION
+
+Document = dict[str, Any]
+
+
+def _from_1(document: Document) -> Document:
+    return document | {"transforms": [{"name": "log" if logged else None} for logged in document["logged"]]}
+
+
+_STEPS = {1: _from_1}
+
+
+def migrated(document: Document) -> Document:
+    """The document in the current format."""
+    for version in range(check_integer("version", document["version"], 1, VERSION), VERSION):
+        document = _STEPS[version](document)
+    return document

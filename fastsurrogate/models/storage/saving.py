@@ -1,0 +1,47 @@
+"""From a model to a file."""
+
+import gzip
+import json
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from ...io.writing import atomic
+from ..parameters import Parameters
+from ..registry import BY_NAME
+from ..surrogate import Surrogate
+
+FORMAT, VERSION = "fastsurrogate model", 2
+MAX_BYTES = 256 * 2**20
+
+
+def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> None:
+    training = surrogate.training
+    family = next(kind for kind in type(model).__mro__ if kind.__name__ in BY_NAME)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "family": family.__name__,
+        "settings": {name: getattr(model, name) for name in family().get_params()},
+        "training": {
+            "inputs": training.factors.names,
+            "levels": training.factors.levels,
+            "codes": training.codes,
+            "responses": training.responses,
+            "measured": training.measured,
+            "known_std": training.known_std,
+            "runs": training.runs,
+            "single": training.single,
+        },
+        "transforms": [response.transform.state() for response in surrogate.responses],
+        "functions": [response.function.state() for response in surrogate.responses],
+    }
+    text = json.dumps(document, allow_nan=False, separators=(",", ":"), default=_plain).encode()
+    if len(text) > MAX_BYTES:
+        raise ValueError(f"the model needs {len(text) >> 20:,} MiB, and a model file holds at most {MAX_BYTES >> 20}")
+    with atomic(path) as temporary:
+        temporary.write_bytes(gzip.compress(text, compresslevel=1, mtime=0))
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else dict(value) if isinstance(value, Mapping) else list(value)

@@ -1,0 +1,1 @@
+"""Weighted sums of expression trees, which MGGP and a response surface both fit."""

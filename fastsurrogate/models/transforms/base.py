@@ -1,0 +1,121 @@
+"""The contract of a response transform, and the forms that follow from it."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from ..._arrays import Floats
+from ..._trees import Node, Tree, variable
+
+# By the name that users give as `transform`.
+TRANSFORMS: dict[str | None, type["Transform"]] = {}
+
+# The operators that an inverse and its slope may use. Predictors and every export know them all.
+UFUNCS: dict[str, np.ufunc] = {
+    name: getattr(np, {"negate": "negative"}.get(name, name))
+    for name in (
+        *("add", "subtract", "multiply", "divide", "power", "minimum", "maximum"),
+        *("square", "sqrt", "exp", "log", "tanh", "negate", "absolute"),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Transform(ABC):
+    """A rising function from a response y to the modelled scale z. A subclass's fields are its saved parameters.
+
+    The inverse and its slope are written once, as expression trees, from which their NumPy, compiled, symbolic and
+    exported forms are all made.
+    """
+
+    name: ClassVar[str | None]
+    # As in "fitted in logs".
+    phrase: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        TRANSFORMS[cls.name] = cls
+
+    @abstractmethod
+    def forward(self, y: Floats) -> Floats:
+        """z, which is not finite where y has none."""
+
+    @abstractmethod
+    def inverse_formula(self, z: Tree) -> Tree:
+        """y, defined and never falling for every z."""
+
+    @abstractmethod
+    def slope_formula(self, z: Tree) -> Tree:
+        """dy/dz."""
+
+    @cached_property
+    def inverse_tree(self) -> Tree:
+        return self.inverse_formula(variable(0))
+
+    @cached_property
+    def slope_tree(self) -> Tree:
+        return self.slope_formula(variable(0))
+
+    @cached_property
+    def is_identity(self) -> bool:
+        return self.inverse_tree == variable(0)
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """The least and the most that a prediction can be."""
+        low, high = self.inverse(np.array([-math.inf, math.inf])).tolist()
+        return low, high
+
+    def inverse(self, z: Floats) -> Floats:
+        """y. What overflows is infinite."""
+        return z if self.is_identity else _evaluate(self.inverse_tree, z, np.empty(np.shape(z)))
+
+    def invert(self, values: Floats) -> Floats:
+        """`inverse`, in place."""
+        return values if self.is_identity else _evaluate(self.inverse_tree, values, values)
+
+    def slope(self, z: Floats) -> Floats:
+        return _evaluate(self.slope_tree, z, np.empty(np.shape(z)))
+
+    def curvature(self, z: Floats) -> Floats:
+        """d²y/dz², from the slope's own tree."""
+        return self.slope_tree.gradient(z[None])[0]
+
+    def modelled(self, response: str, y: Floats) -> Floats:
+        """`forward`, or an error that names the response and a value that has no place on this scale."""
+        if self.is_identity:
+            return y
+        with np.errstate(all="ignore"):
+            z = self.forward(y)
+        if not np.isfinite(z).all():
+            outside = y[~np.isfinite(z)].min()
+            raise ValueError(f"{response!r} cannot be fitted {self.phrase}, because it has the value {outside:g}")
+        return z
+
+    def modelled_std(self, std: Floats, y: Floats) -> Floats:
+        """The standard deviation of z for readings y with this one: by the slope, or where that vanishes by a step."""
+        if self.is_identity:
+            return std
+        with np.errstate(all="ignore"):
+            z = self.forward(y)
+            return np.where(self.slope(z) > 0, std / self.slope(z), self.forward(y + std) - z)
+
+    def state(self) -> dict[str, object]:
+        return {"name": self.name, **asdict(self)}
+
+
+def _evaluate(tree: Tree, z: Floats, out: Floats) -> Floats:
+    root = tree.nodes[-1]
+
+    def visit(node: Node, *operands: Floats | float) -> Floats | float:
+        if operands:
+            return UFUNCS[node.name](*operands, out=out if node is root else None)
+        return node.factor if node.name == "constant" else z
+
+    with np.errstate(over="ignore"):
+        if (result := tree.fold(visit)) is not out:
+            out[...] = result
+    return out

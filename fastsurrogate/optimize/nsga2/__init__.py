@@ -1,0 +1,1 @@
+"""An evolutionary search, for problems with too many inputs for a grid."""

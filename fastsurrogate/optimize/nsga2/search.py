@@ -1,0 +1,161 @@
+"""NSGA-II, on pymoo, for problems with too many inputs for a grid."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+from pymoo.algorithms.moo.nsga2 import NSGA2
+from pymoo.core.repair import Repair
+from pymoo.operators.mutation.pm import PM
+
+from ... import progress
+from ..._arrays import Bools, Floats
+from ..._parallel import serial_blas
+from ..._settings import check_integer
+from ...models.base import Model
+from ...space.bounds import factors_of, input_domains
+from ..collinear import keep_on_plane
+from ..front import Front, Outcome, assemble
+from ..goals import GoalKeywords
+from ..infeasible import closest, explain
+from ..measured import run_batch
+from ..pareto import archive as archives
+from ..pareto.archive import Archive, Points, boxes_for, check_resolution
+from ..problem import Problem
+from ..responses import as_models
+from .pymoo_adapter import PymooProblem
+
+MAX_POPULATION, MAX_GENERATIONS = 5000, 1_000_000
+_MOST_RUNS_TO_START = 200
+
+
+def nsga2(
+    model: Model | list[Model],
+    *,
+    bounds: Mapping[str, Any] | None = None,
+    population: int = 100,
+    generations: int | None = None,
+    resolution: float | None = None,
+    random_state: int = 0,
+    **goals: Unpack[GoalKeywords],
+) -> Front:
+    """Search by evolution, and return the front of every feasible setting that was tried.
+
+    `model`, `bounds`, `resolution` and the goals are those of `sweep`. By default there are 40 `generations` for each
+    input, from 200 to 1,000. With `by`, each level has its own search.
+
+    Raises `InfeasibleError` if no setting that was tried meets the limits.
+    """
+    models, resolution = as_models(model), check_resolution(resolution)
+    population = check_integer("population", population, 4, MAX_POPULATION)
+    seed = check_integer("random_state", random_state, 0)
+    with serial_blas():
+        problem = _problem(models, bounds, goals)
+        if generations is None:
+            generations = min(max(40 * len(problem.free), 200), 1000)
+        generations = check_integer("generations", generations, 1, MAX_GENERATIONS)
+        levels, outcomes, failures, room = problem.levels(), {}, {}, archives.MAX_FRONT_ROWS
+        with progress.task("Searching", generations * len(levels)) as advance:
+            for level, fixed in levels.items():
+                search = _Search(models, problem, fixed, room)
+                search.run(population, generations, seed, advance)
+                outcomes[level] = outcome = search.outcome(resolution)
+                room -= outcome.batch.shape[1]
+                if not outcome.feasible:
+                    failures[level] = explain(problem, search.nearest, outcome.skipped, exhaustive=False)
+        return assemble(models, problem, "nsga2", outcomes, failures)
+
+
+def pymoo_problem(
+    model: Model | list[Model], *, bounds: Mapping[str, Any] | None = None, **goals: Unpack[GoalKeywords]
+) -> PymooProblem:
+    """The problem that `nsga2` solves, for any pymoo algorithm. Its `front(X)` turns a result into a `Front`."""
+    models = as_models(model)
+    if goals.get("by") is not None:
+        raise ValueError("by asks for one problem per level; make each with that level fixed in bounds")
+    with serial_blas():
+        return PymooProblem(models, _problem(models, bounds, goals), {})
+
+
+def _problem(models: list[Model], bounds: Mapping[str, Any] | None, goals: GoalKeywords) -> Problem:
+    problem = Problem(models, input_domains(factors_of(models), bounds), goals)
+    problem.check_bounds()
+    keep_on_plane(problem)
+    return problem
+
+
+class _Search(PymooProblem):
+    """Keeps the best of all that it evaluates, since a population is too small to hold a front."""
+
+    def __init__(self, models: list[Model], problem: Problem, fixed: dict[int, Floats], room: int) -> None:
+        super().__init__(models, problem, fixed)
+        self.carried = sorted({*range(problem.inputs), *problem.needed})
+        self.archive = Archive(self.n_obj, self.n_obj + len(self.carried), room=room)
+        self.tried = self.inside = self.feasible = 0
+        self.nearest = problem.batch(0)
+
+    def run(self, population: int, generations: int, seed: int, advance: Callable[..., None]) -> None:
+        first = self._first_generation(population, np.random.default_rng(seed))
+        algorithm = NSGA2(population, sampling=first, mutation=_Mutation(eta=20), repair=_Snap())
+        algorithm.setup(self, termination=("n_gen", generations), seed=seed)
+        left = generations
+        while left and algorithm.has_next():
+            algorithm.next()
+            left -= 1
+            advance()
+        advance(left)
+
+    def outcome(self, resolution: float | None) -> Outcome:
+        points = self.archive.front()
+        if resolution is not None:
+            objectives = points.values[: self.n_obj]
+            thinned = Archive(self.n_obj, len(points.values), boxes_for(resolution, objectives, objectives))
+            thinned.add(points)
+            points = thinned.front()
+        batch = self.problem.batch(len(points.keys))
+        batch[self.carried] = points.values[self.n_obj :]
+        return Outcome(batch, self.inside, self.tried - self.inside, self.feasible)
+
+    def _first_generation(self, population: int, random: np.random.Generator) -> Floats:
+        """Random settings and actual runs. With many inputs hardly any random setting is like the runs."""
+        problem = self.problem
+        first = random.uniform(self.xl, self.xu, (population, self.n_var))
+        for column, (values, _) in self.choices.items():
+            first[:, column] = random.choice(values, population)
+        runs = problem.factors.points(run_batch(self.models, problem)[0][: problem.inputs])[:, problem.free]
+        runs = np.unique(np.where(np.isnan(runs), (self.xl + self.xu) / 2, runs).clip(self.xl, self.xu), axis=0)
+        return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
+
+    def _record(self, batch: Floats, objectives: Floats, inside: Bools, feasible: Bools) -> None:
+        found = np.flatnonzero(feasible)
+        self.archive.add(Points(self.tried + found, np.vstack([objectives, batch[self.carried]]).take(found, axis=1)))
+        self.tried += len(inside)
+        self.inside += int(inside.sum())
+        self.feasible += len(found)
+        if not self.feasible:
+            candidates = np.hstack([self.nearest, batch])
+            self.nearest = candidates.take(closest(self.problem, candidates, confident=True), axis=1)
+
+
+class _Snap(Repair):
+    """Moves each listed variable to its nearest value, so that pymoo recognises duplicates."""
+
+    def _do(self, problem: PymooProblem, X: Floats, **kwargs: Any) -> Floats:
+        for column, (values, _) in problem.choices.items():
+            X[:, column] = values[problem.nearest_choice(column, X[:, column])]
+        return X.clip(problem.xl, problem.xu)
+
+
+class _Mutation(PM):
+    """Polynomial mutation seldom moves far enough to reach another level, so levels and listed values also jump."""
+
+    def _do(self, problem: PymooProblem, X: Floats, *args: Any, random_state: Any = None, **kwargs: Any) -> Floats:
+        X = super()._do(problem, X, *args, random_state=random_state, **kwargs)
+        for column, (values, _) in problem.choices.items():
+            rows = np.flatnonzero(random_state.random(len(X)) < 0.5 / max(problem.n_var, 2))
+            if problem.variables[column] in problem.problem.factors.levels:
+                X[rows, column] = random_state.choice(values, len(rows))
+            else:
+                moved = problem.nearest_choice(column, X[rows, column]) + random_state.choice((-1, 1), len(rows))
+                X[rows, column] = values.take(moved, mode="clip")
+        return X

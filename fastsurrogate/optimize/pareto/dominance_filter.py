@@ -1,0 +1,75 @@
+"""A quick test that drops most of what some known points dominate. `_compiled.screening` says how."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Floats, Ints
+from ..._compiled.backend.lanes import WIDTH
+from ..._compiled.pareto.screening import fill_table, screen
+
+_CELLS_PER_POINT, _MOST_CELLS = 32, 2**16
+# With more than three objectives the table is coarse, and strong points have to do its work.
+_STRONG_POINTS = {1: 1, 2: 4, 3: 8, 4: 64}
+_MOST_STRONG_POINTS = 192
+# With up to three objectives and more known points than this, no few of them drop much that the table would not.
+_LARGE_FRONT = 512
+
+
+class Screening(NamedTuple):
+    """How to read a batch: the rows that must lie in `ranges`, and the rows and signs of the objectives."""
+
+    limited: Ints
+    ranges: Floats
+    objectives: Ints
+    signs: Floats
+
+
+class DominanceFilter:
+    """Made from any feasible points (k, m), possibly none, and best from a front. Never changed once made."""
+
+    def __init__(self, known: Floats) -> None:
+        objectives, count = known.shape
+        self.strong, self.cuts = np.empty((0, objectives)), np.zeros((2, objectives))
+        self.side, self.table = 1, np.empty(0)
+        if not count:
+            return
+        # Overflow and infinite values only make the dominance filter weaker.
+        with np.errstate(all="ignore"):
+            low, high = known.min(axis=1), known.max(axis=1)
+            self.strong = _strong_points(known, low, high)
+            if objectives > 1 and count > len(self.strong):
+                self.side = int(min(_CELLS_PER_POINT * count, _MOST_CELLS) ** (1 / (objectives - 1)))
+                self.cuts = np.nan_to_num([low, (self.side - 1) / (high - low)], posinf=0.0, neginf=0.0)
+                self.table = np.full(self.side ** (objectives - 1), np.inf)
+                fill_table(np.ascontiguousarray(known), self.cuts, self.side, self.table)
+
+    def survivors(self, values: Floats) -> Ints:
+        """The positions of the columns of `values`, whose first k rows are objectives, that are not dropped."""
+        rows, count = np.arange(self.strong.shape[1]), values.shape[1]
+        layout = Screening(rows, np.tile([-np.inf, np.inf], (len(rows), 1)), rows, np.ones(len(rows)))
+        comparable, kept = self.screen(values, count, layout, np.empty(count, dtype=np.int64))
+        if comparable < count:
+            raise FloatingPointError
+        return kept
+
+    def screen(self, batch: Floats, count: int, layout: Screening, kept: Ints) -> tuple[int, Ints]:
+        """How many of the first `count` columns are feasible, and the positions of those that survive, in `kept`."""
+        chunk = np.empty(len(layout.signs) * WIDTH)
+        feasible, survivors = screen(batch, count, *layout, self.strong, self.cuts, self.side, self.table, chunk, kept)
+        return feasible, kept[:survivors]
+
+
+def _strong_points(known: Floats, low: Floats, high: Floats) -> Floats:
+    """Those that dominate the largest volume, then an even spread of the others."""
+    wanted = _STRONG_POINTS.get(len(known), _MOST_STRONG_POINTS)
+    if len(known) <= 3 and known.shape[1] > _LARGE_FRONT:
+        wanted = 1
+    some = known[:, :: max(known.shape[1] // (32 * wanted), 1)]
+    shares = np.nan_to_num((some - low[:, None]) / (high - low)[:, None])
+    order = np.argsort(-np.log(1.05 - shares).sum(axis=0))
+    if len(order) > wanted:
+        order = order[np.geomspace(wanted, len(order) - 1 + wanted, wanted).astype(np.intp).clip(wanted) - wanted]
+    strong = some.T[order]
+    strong[:, -1] = np.where(strong[:, -1] < np.inf, np.nextafter(strong[:, -1], np.inf), np.nan)
+    return np.ascontiguousarray(strong)

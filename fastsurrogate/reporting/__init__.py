@@ -1,0 +1,1 @@
+"""What a study found, summarised once and drawn as text, JSON or HTML."""

@@ -1,0 +1,1 @@
+"""The input space: what each input may be, and the grids that cover it."""

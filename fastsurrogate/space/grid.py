@@ -1,0 +1,104 @@
+"""A lazy product of axes."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from .._settings import check_integer, listed
+from ..data.factors import Factors
+from ..exceptions import CoarseGridError
+from .bounds import MAX_AXIS_VALUES, Domain, as_axis, axis_codes, factors_of, input_domains
+from .tiles import FoldedGrid
+
+MAX_POINTS = 10**12
+DEFAULT_POINTS = 2_000_000
+FEWEST_DEFAULT_VALUES = 8
+
+
+class Grid:
+    """Every combination of the values of its axes. No point is stored.
+
+    `axes` maps each name to its values, in the order given. Points are numbered in C order, so the last axis
+    varies fastest. A grid has at most 10¹² points, and an axis at most 10⁷ values.
+    """
+
+    def __init__(self, axes: Mapping[str, Any]) -> None:
+        if not isinstance(axes, Mapping) or not axes:
+            raise ValueError("axes must map each input's name to its values")
+        self.axes = {str(name): as_axis(str(name), values) for name, values in axes.items()}
+        self.shape = tuple(map(len, self.axes.values()))
+        self.size = _checked_size(self.shape)
+        # The bounds behind a grid that `over` made.
+        self.domains: Mapping[str, Domain] | None = None
+
+    @classmethod
+    def over(cls, model: Any, points: int | None = None, bounds: Mapping[str, Any] | None = None) -> Self:
+        """The training range of a model or a list of models, with `points` values per numeric input, and every level.
+
+        By default the grid has about two million points; `CoarseGridError` says when that leaves under 8 values per
+        input. `bounds` maps a name to a tuple `(low, high)` or `(low, high, step)`, to a set or list of allowed
+        values, or to one fixed value.
+        """
+        return cls.spanning(input_domains(factors_of(model), bounds), points)
+
+    @classmethod
+    def spanning(cls, domains: Mapping[str, Domain], points: int | None) -> Self:
+        """`over`, for bounds that are already checked."""
+        counts = [len(one.values) for one in domains.values() if one.values is not None]
+        ranges = len(domains) - len(counts)
+        if points is None:
+            points = _default_points(ranges, math.prod(counts))
+        _checked_size((*counts, *[check_integer("points", points, 2)] * ranges))
+        check_integer("points", points, 2, MAX_AXIS_VALUES)
+        grid = cls({name: one.axis(points) for name, one in domains.items()})
+        grid.domains = domains
+        return grid
+
+    def fold(self, factors: Factors) -> tuple[FoldedGrid, list[int]]:
+        """The grid in a model's codes, and for each of the model's inputs the axis along which it varies."""
+        names = list(self.axes)
+        if missing := [name for name in factors.names if name not in names]:
+            raise ValueError(f"the grid has no axis for {listed(missing)}; its axes are {listed(names)}")
+        if unknown := [name for name in names if name not in factors.names]:
+            raise ValueError(f"the grid has an axis {listed(unknown)}, but the inputs are {listed(factors.names)}")
+        folded = FoldedGrid([axis_codes(name, axis, factors) for name, axis in self.axes.items()])
+        return folded, [names.index(name) for name in factors.names]
+
+    def table(self, start: int = 0, stop: int | None = None) -> pd.DataFrame:
+        """The points numbered from `start` up to `stop`, one per row."""
+        numbers = range(self.size)[start:stop]
+        rest, columns = np.arange(numbers.start, numbers.stop), {}
+        for name, axis in reversed(self.axes.items()):
+            rest, position = np.divmod(rest, len(axis))
+            columns[name] = pd.Index(axis).take(position) if axis.dtype == object else axis[position]
+        return pd.DataFrame({name: columns[name] for name in self.axes}, index=numbers, copy=False)
+
+    def __repr__(self) -> str:
+        axes = " × ".join(f"{name} ({len(axis):,})" for name, axis in self.axes.items())
+        return f"<Grid of {self.size:,} points: {axes}>"
+
+
+def _checked_size(shape: tuple[int, ...]) -> int:
+    if (size := math.prod(map(int, shape))) > MAX_POINTS:
+        raise ValueError(
+            f"the grid would have about 10^{math.log10(size):.1f} points, and the limit is {MAX_POINTS:,}; "
+            "use fewer points, fix some inputs with bounds, or search with nsga2"
+        )
+    return size
+
+
+def _default_points(ranges: int, combinations: int) -> int:
+    """The number of values for each of `ranges` inputs, beside `combinations` of listed values."""
+    if not ranges:
+        return 2
+    points = round((DEFAULT_POINTS / combinations) ** (1 / ranges))
+    if points < FEWEST_DEFAULT_VALUES:
+        raise CoarseGridError(
+            f"a grid of about {DEFAULT_POINTS:,} points would have only {max(points, 1)} values for each of "
+            f"{ranges} numeric inputs; search with nsga2, fix some inputs with bounds, or choose points yourself"
+        )
+    # An odd count includes the middle of each range.
+    return points | 1 if points > 100 else points
