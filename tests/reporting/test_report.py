@@ -10,7 +10,7 @@ import pytest
 import fastsurrogate as fs
 from fastsurrogate.plot.words import rounded
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::fastsurrogate.SurrogateWarning")
 
 
 class Page(HTMLParser):
