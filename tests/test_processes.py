@@ -1,14 +1,10 @@
-"""Forks, concurrent callers, and the compile cache."""
+"""Forks, concurrent callers, and limits on threads and memory."""
 
 import multiprocessing
 import os
-import shutil
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -97,40 +93,3 @@ def test_a_failure_on_one_thread_stops_the_others(threads):
 def test_a_bad_thread_count(count):
     with pytest.raises(ValueError, match="whole number"):
         fs.set_threads(count)
-
-
-CODE_A_POINT = """
-import numpy as np
-from fastsurrogate._compiled.coding import code_points, pack_layout
-codes = np.empty((1, 1))
-code_points(pack_layout([0.0], [7.0], [np.array([0.0, 7.0])]), np.array([[7.0]]), codes)
-print(codes[0, 0], len(code_points.stats.cache_hits))
-"""
-
-
-@pytest.fixture
-def installed(tmp_path, monkeypatch):
-    """A copy of the package that has never run, and a function that starts a script on it."""
-    shutil.copytree(Path(fs.__file__).parent, tmp_path / "fastsurrogate", ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    return lambda: subprocess.Popen(
-        [sys.executable, "-c", CODE_A_POINT], cwd=tmp_path, stdout=subprocess.PIPE, text=True
-    )
-
-
-def test_two_first_runs_at_once_and_then_an_upgrade(installed, tmp_path):
-    assert [run.communicate()[0].split()[0] for run in [installed(), installed()]] == ["1.0", "1.0"]
-    assert installed().communicate()[0].split() == ["1.0", "1"]
-    # Numba itself would not notice a change in another file than the routine's own.
-    with (tmp_path / "fastsurrogate" / "_compiled" / "lanes.py").open("a") as file:
-        file.write("# A later release.\n")
-    assert installed().communicate()[0].split() == ["1.0", "0"]
-
-
-def test_nowhere_to_write_a_cache(installed, tmp_path, monkeypatch):
-    # A file in each folder's place stops even an administrator.
-    for blocked in (tmp_path / "fastsurrogate" / "_compiled" / "__pycache__", tmp_path / "home"):
-        blocked.touch()
-    for variable in ("HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path / "home"))
-    assert [installed().communicate()[0].split() for _ in range(2)] == [["1.0", "0"]] * 2

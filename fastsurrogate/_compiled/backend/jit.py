@@ -1,22 +1,22 @@
 """Compile options and caching, for every routine that Python calls. Those that only compiled code calls are parts."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from .sources import fingerprint
 
-# Numba's cache watches only a function's own file, so a changed callee would run stale code.
-# A hash of all compiled sources in each cached name cures that.
-FINGERPRINT = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-).hexdigest()[:12]
+if numba.config.DISABLE_JIT:
+    raise RuntimeError(
+        "NUMBA_DISABLE_JIT is set, but fastsurrogate's vector routines exist only as compiled code. Unset it; "
+        "to debug a @njit function of your own, call its `py_func`."
+    )
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every option is spelled out, because Numba inherits unset ones from the first caller.
 # Fast maths would hide NaN, and Python's error model blocks vectorised division.
@@ -34,10 +34,12 @@ def brief(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: bool) -> Function:
-    function.__qualname__ += f"_{FINGERPRINT}"
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # No folder is writable: compile in each process instead.
-        dispatcher.enable_caching()
+    if sources := fingerprint(function.__module__):
+        with suppress(ImportError):  # Under a Numba without these internals, each process compiles for itself.
+            from .cache import ContentCache
+
+            dispatcher._cache = ContentCache(function, sources)
     return cast(Function, dispatcher)
 
 
@@ -47,7 +49,7 @@ class _CompilationNotice(event.Listener):
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__qualname__.endswith(FINGERPRINT):
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("fastsurrogate."):
             self.given = True
             logging.getLogger("fastsurrogate").info(
                 "Compiling for this processor. The result is kept, so later runs start at once."

@@ -21,7 +21,7 @@ from numba.extending import (
 )
 
 from ..point import routines as point
-from .jit import FINGERPRINT
+from .sources import fingerprint
 
 NO_STD = "only a Gaussian process gives a deviation"
 
@@ -41,7 +41,7 @@ class PredictorType(types.Type):
     def __init__(self, formula: bool, has_std: bool) -> None:
         self.formula, self.has_std = formula, has_std
         # With the fingerprint in the name, a user's cached function is compiled again after an upgrade.
-        super().__init__(f"Predictor_{FINGERPRINT}({formula}, {has_std})")
+        super().__init__(f"Predictor_{fingerprint(__name__)}({formula}, {has_std})")
 
 
 @register_model(PredictorType)
