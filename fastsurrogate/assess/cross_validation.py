@@ -10,8 +10,9 @@ from .. import progress
 from .._arrays import Bools
 from .._parallel import parallel_map, serial_blas
 from .._settings import check_integer
+from ..data.readings import read_responses
 from ..data.runs import joined
-from ..data.training import Training, check_same_rows, read_responses, read_training, row_index
+from ..data.training import Training, check_same_rows, read_training, row_index
 from ..models.base import Model
 from ..models.predictive import Predictive
 from ..models.scales import choose_transforms

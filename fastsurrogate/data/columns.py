@@ -11,12 +11,22 @@ from .._arrays import Floats
 from .._settings import listed
 from ..exceptions import CellError
 
-RUN_INDEX = "source_run"
+RUN_INDEX, ROW_INDEX = "source_run", "row"
+
+# A table (pandas, polars, Arrow), a column or an array.
+Data = Any
+
+
+def row_labels(index: pd.Index) -> pd.Index:
+    """What messages call each row: its label, or in a level named `row` if there is one."""
+    if ROW_INDEX in index.names:
+        return index.get_level_values(ROW_INDEX)
+    # Copies of one run share a label, which would not tell them apart.
+    return pd.RangeIndex(len(index)) if index.name == RUN_INDEX else index
 
 
 def cell_error(column: pd.Series, position: int, problem: str) -> CellError:
-    # Copies of one run share a label, which would not tell them apart.
-    row = position if column.index.name == RUN_INDEX else column.index[position]
+    row = row_labels(column.index)[position]
     # `read_table` notes where faulty cells stood in the file, and a cell with two readings knows its own problem.
     problem = getattr(column.iloc[position], "problem", problem)
     if in_file := column.attrs.get("faults", {}).get(str(column.name), {}).get(row):
@@ -73,17 +83,17 @@ def counted_cells(column: pd.Series) -> Counter[Any]:
         counts = Counter(cells)
     except TypeError:
         raise ValueError(f"column {str(column.name)!r} holds values that are neither numbers nor text") from None
-    if any(map(_is_empty, counts)):
-        raise cell_error(column, list(map(_is_empty, cells)).index(True), "the cell is empty")
+    if any(map(is_empty, counts)):
+        raise cell_error(column, list(map(is_empty, cells)).index(True), "the cell is empty")
     return counts
 
 
-def _is_empty(cell: Any) -> bool:
+def is_empty(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
 
 
-def numbers_of(column: pd.Series) -> Floats:
-    """The column as finite float64 numbers; possibly a read-only view."""
+def numbers_of(column: pd.Series, gaps: bool = False) -> Floats:
+    """The column as finite float64 numbers, and with `gaps` NaN for an empty cell; possibly a read-only view."""
     kind = column.dtype.kind
     if kind in "mMc":
         raise ValueError(f"column {str(column.name)!r} holds {column.dtype}; convert it to real numbers")
@@ -92,8 +102,9 @@ def numbers_of(column: pd.Series) -> Floats:
         numbers = np.asarray(numeric.values, dtype=np.float64)
     else:
         numbers = numeric.to_numpy(dtype=np.float64, na_value=np.nan)
-    if not np.isfinite(numbers).all():
-        position = int(np.isfinite(numbers).argmin())
+    good = np.isfinite(numbers)
+    if not good.all() and not (good := good | (gaps & column.isna().to_numpy())).all():
+        position = int(good.argmin())
         cell = column.iloc[position]
         empty = pd.isna(cell) is True or not str(cell).strip()
         problem = "the cell is empty (NaN)" if empty else f"{str(cell)!r} is not a finite number"

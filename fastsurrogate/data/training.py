@@ -1,6 +1,6 @@
 """A checked table of experiments, as every model is fitted to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,10 @@ import pandas as pd
 
 from .._arrays import Floats, Ints
 from .._settings import as_names, listed
-from .columns import RUN_INDEX, as_array, as_table, columns_of, numbers_of, plain_numbers
+from .columns import RUN_INDEX, as_array, as_table, columns_of, numbers_of, row_labels
 from .factors import Factors, learn_factors
+from .log_inputs import LogInputs
+from .readings import read_responses
 from .runs import identical_rows, joined_to_first, renumbered, run_labels
 
 MAX_ROWS = 1_000_000
@@ -22,8 +24,12 @@ MAX_MAGNITUDE = 1e100
 class Training:
     """n rows: `codes` (d, n), `measured` (responses, n) in the user's units, and each row's run number.
 
-    `single` says that the user's `y` had one dimension. `known_std` is like `measured`, where it was given.
-    `index` has the user's row labels, if there were any.
+    `measured` is NaN where a reading is missing. `censoring` is like it, with `ABOVE` where the true value is over
+    the reading and `BELOW` where it is under; it is None if all are exact. `pass_fail` has the user's word for a
+    pass in each response that is measured as 1 or 0. `known_std` is like `measured`, where it was given.
+
+    `single` says that the user's `y` had one dimension. `index` has the user's row labels, if there were any.
+    `log_inputs` is what a fit chose.
     """
 
     factors: Factors
@@ -34,10 +40,43 @@ class Training:
     single: bool
     known_std: Floats | None = None
     index: pd.Index | None = None
+    censoring: Ints | None = None
+    pass_fail: dict[str, str] = field(default_factory=dict)
+    log_inputs: LogInputs = field(default_factory=LogInputs)
 
     @property
     def rows(self) -> int:
         return len(self.runs)
+
+    @property
+    def labels(self) -> pd.Index:
+        """Each row as the user's file or index numbers it."""
+        return row_labels(pd.RangeIndex(self.rows) if self.index is None else self.index)
+
+    def name_rows(self, rows: Ints) -> str:
+        """For a message: "row 3", or "rows 3, 8"."""
+        return f"row{'s' * (len(rows) != 1)} {listed(self.labels[rows].tolist(), 10)}"
+
+    @cached_property
+    def modelled(self) -> "Training":
+        """With the codes and factors that a fitted function sees: the inputs in `log_inputs` are in logs."""
+        if not self.log_inputs:
+            return self
+        codes = self.log_inputs.modelled(self.codes)
+        factors = Factors(self.factors.names, self.factors.levels, codes)
+        return replace(self, factors=factors, codes=codes, log_inputs=LogInputs())
+
+    def rows_of(self, response: int) -> Ints:
+        """The rows that have a reading of this response."""
+        return np.flatnonzero(~np.isnan(self.measured[response]))
+
+    def having(self, response: int) -> "Training":
+        """The `subset` of those rows. The responses keep their positions."""
+        rows = self.rows_of(response)
+        return self if len(rows) == self.rows else self.subset(rows)
+
+    def censoring_of(self, response: int) -> Ints:
+        return np.zeros(self.rows, dtype=np.int64) if self.censoring is None else self.censoring[response]
 
     @cached_property
     def run_count(self) -> int:
@@ -64,7 +103,14 @@ class Training:
         check_same_rows(X, y=y, y_std=y_std)
         added = self.factors.codes(X)
         count = added.shape[1]
-        codes, measured = np.hstack([self.codes, added]), read_responses(y, count, self.responses)[1]
+        codes, readings = np.hstack([self.codes, added]), read_responses(y, count, self.responses)
+        measured, censoring = readings.values, None
+        if self.censoring is not None or readings.censoring is not None:
+            parts = (self.censoring, self.measured), (readings.censoring, measured)
+            censoring = np.hstack([np.zeros(like.shape, np.int64) if one is None else one for one, like in parts])
+        for name, values in zip(self.responses, measured, strict=True):
+            if name in self.pass_fail and not np.isin(values[~np.isnan(values)], (0, 1)).all():
+                raise ValueError(f"{name!r} is pass/fail, so the new rows must hold passes and fails")
         _check_magnitudes(self.factors.names + self.responses, np.vstack([added, measured]))
         added_std, known_std = read_known_std(y_std, self.responses, count), None
         if self.known_std is not None:
@@ -79,11 +125,15 @@ class Training:
             own = own.get_level_values(RUN_INDEX) if RUN_INDEX in own.names else own.to_flat_index()
             index = own.append(index.get_level_values(RUN_INDEX)).rename(RUN_INDEX)
             runs = joined_to_first(runs, renumbered(index), self.rows)
+        elif index is not None and self.index is not None and index.nlevels == self.index.nlevels:
+            index = self.index.append(index)
+            index = index if index.is_unique else None
         else:
             index = None
         factors = Factors(self.factors.names, self.factors.levels, codes)
         measured = np.hstack([self.measured, measured])
-        return Training(factors, codes, self.responses, measured, runs, self.single, known_std, index), added_std
+        by_row = {"codes": codes, "measured": measured, "runs": runs, "known_std": known_std, "censoring": censoring}
+        return replace(self, factors=factors, index=index, **by_row), added_std  # type: ignore[arg-type]
 
     def ranks(self) -> Ints:
         """Each row's place in an order that does not depend on that of the rows or of named columns."""
@@ -101,6 +151,10 @@ class Training:
             renumbered(self.runs[rows]),
             self.single,
             None if self.known_std is None else self.known_std.take(rows, axis=1),
+            pd.Index(rows, copy=False) if self.index is None else self.index.take(rows),
+            self.censoring[:, rows] if self.censoring is not None and self.censoring[:, rows].any() else None,
+            self.pass_fail,
+            self.log_inputs,
         )
 
     def table(self) -> pd.DataFrame:
@@ -118,36 +172,18 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
         raise ValueError(f"X has {len(inputs):,} rows; a model takes from 2 to {MAX_ROWS:,}")
     check_same_rows(X, y=y, groups=groups, y_std=y_std)
     factors, codes = learn_factors(inputs, as_names(categorical))
-    responses, measured = read_responses(y, len(inputs))
+    responses, measured, censoring, pass_fail = read_responses(y, len(inputs))
     if isinstance(y, pd.Series) and responses[0] in factors.names:
         # pandas hands an input's name on to whatever is worked out from it.
         responses = responses if np.array_equal(measured[0], codes[factors.position(responses[0])]) else ["y"]
+        pass_fail = dict(zip(responses, pass_fail.values(), strict=False))
     if both := [name for name in responses if name in factors.names]:
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
     _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))
     index = row_index(X, y)
     runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
-    return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index)
-
-
-def read_responses(y: Any, rows: int, names: list[str] | None = None) -> tuple[list[str], Floats]:
-    """The responses' names and values, (responses, rows). With `names`, a DataFrame is matched by them."""
-    given, values = plain_numbers(y, "y") or _named_numbers(y, names)
-    if not given or len(given) != len(names or given):
-        wanted = f"the responses {listed(names)}" if names else "a response"
-        raise ValueError(f"y has {len(given)} columns, but must hold {wanted}")
-    if values.shape[1] != rows:
-        raise ValueError(f"X has {rows} rows, but y has {values.shape[1]}")
-    return names or given, values
-
-
-def _named_numbers(y: Any, names: list[str] | None) -> tuple[list[str], Floats]:
-    if isinstance(y, pd.Series):
-        columns = [y.rename("y") if y.name is None else y]
-    else:
-        columns = columns_of(as_table(y, "y", "y"), names if isinstance(y, pd.DataFrame) else None)
-    return [str(column.name) for column in columns], np.array([numbers_of(column) for column in columns])
+    return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index, censoring, pass_fail)
 
 
 def read_known_std(y_std: Any, responses: list[str], rows: int) -> Floats | None:
@@ -179,8 +215,8 @@ def row_index(X: Any, y: Any) -> pd.Index | None:
 
 
 def _check_magnitudes(names: list[str], values: Floats) -> None:
-    if np.abs(values).max(initial=0.0) > MAX_MAGNITUDE:
-        name = names[np.abs(values).max(axis=1).argmax()]
+    if (huge := np.abs(values) > MAX_MAGNITUDE).any():
+        name = names[huge.any(axis=1).argmax()]
         raise ValueError(f"column {name!r} exceeds {MAX_MAGNITUDE:g}; change its unit")
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Self
 
@@ -11,14 +12,15 @@ from .. import progress
 from .._arrays import Floats
 from .._parallel import parallel_map, serial_blas
 from ..data.factors import Level
-from ..data.training import Training, check_same_rows, read_responses, read_training
+from ..data.readings import read_responses
+from ..data.training import Training, check_same_rows, read_training
 from ..exceptions import NotFittedError
 from ..notices import Notice, announce
 from . import prediction
 from .parameters import Parameters
-from .scales import TransformChoice, choose_transforms
+from .scales import LogChoice, RangeChoice, TransformChoice, choose_log_inputs, choose_transforms
 from .storage.saving import save
-from .surrogate import FittedResponse, Function, Surrogate
+from .surrogate import FittedResponse, Function, Surrogate, fitted_response
 from .transforms import Transform
 from .validation import r_squared
 
@@ -32,6 +34,10 @@ class Model(Parameters, ABC, Generic[Function]):
 
     categorical: Sequence[str] | None
     transform: TransformChoice
+    response_range: RangeChoice = "auto"
+    log_inputs: LogChoice = "auto"
+    # Whether the family fits censored and pass/fail readings.
+    _fits_inexact_readings = False
     _function_type: type[Function]
     _surrogate: Surrogate[Function]
 
@@ -41,11 +47,15 @@ class Model(Parameters, ABC, Generic[Function]):
 
     @abstractmethod
     def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> Function:
-        """Fit one response, whose values on the modelled scale are `target`."""
+        """Fit one response. `training` has the rows with its reading, and both it and `target` are as modelled."""
 
     @abstractmethod
     def _describe(self, response: int) -> list[str]:
         """This family's lines of `summary` for one response."""
+
+    def _family_notices(self) -> list[Notice]:
+        """What this family adds to `notices_`. Work them out from the fitted state, so that a loaded model has them."""
+        return []
 
     def _worth_threads(self, training: Training) -> bool:
         """Whether one response's fit lasts long enough to run beside others."""
@@ -63,19 +73,34 @@ class Model(Parameters, ABC, Generic[Function]):
     def _fit_training(self, training: Training) -> Self:
         """`fit`, for a table that is already checked, announcing nothing. A failure leaves the model as it was."""
         self._check(training)
+        self._check_readings(training)
+        training = replace(training, log_inputs=choose_log_inputs(self.log_inputs, training))
 
         def fit_response(response: int) -> FittedResponse[Function]:
-            name, transform = training.responses[response], transforms[response]
-            target = transform.modelled(name, training.measured[response])
-            function = self._fit_response(training, response, target, transform)
+            transform = transforms[response]
+            fitted = fitted_response(
+                training, response, transform, lambda own, target: self._fit_response(own, response, target, transform)
+            )
             advance()
-            return FittedResponse(name, function, transform)
+            return fitted
 
         with serial_blas(), progress.task("Fitting", len(training.responses)) as advance:
             transforms = choose_transforms(self.transform, training)
             responses = parallel_map(fit_response, range(len(transforms)), self._worth_threads(training))
         self._surrogate = Surrogate(training, responses)
         return self
+
+    def _check_readings(self, training: Training) -> None:
+        for response, name in enumerate(training.responses):
+            if (count := len(training.rows_of(response))) < 2:
+                raise ValueError(f"{name!r} has a reading in {count} of the {training.rows} rows; a model needs 2")
+            if self._fits_inexact_readings:
+                continue
+            remedy = f"which {type(self).__name__} cannot fit; use a GaussianProcess"
+            if name in training.pass_fail:
+                raise ValueError(f"{name!r} is pass/fail, {remedy}, or give it as the numbers 1 and 0")
+            if (bounds := np.flatnonzero(training.censoring_of(response))).size:
+                raise ValueError(f"{name!r} has only a bound in {training.name_rows(bounds)}, {remedy}")
 
     def __getattr__(self, name: str) -> Any:
         needs_fit = (name.endswith("_") and not name.startswith("_")) or name in (
@@ -101,7 +126,18 @@ class Model(Parameters, ABC, Generic[Function]):
     @property
     def notices_(self) -> list[Notice]:
         """What the fit assumed, left out or found doubtful."""
-        return []
+        return self._family_notices()
+
+    @property
+    def log_inputs_(self) -> list[str]:
+        """The inputs that are modelled in logs."""
+        return [self._training.factors.names[position] for position in self._training.log_inputs.floors]
+
+    @property
+    def ranges_(self) -> dict[str, tuple[float | None, float | None]]:
+        """For each response, the least and the most that it can be; None is an open end."""
+        ends = {one.name: [end if np.isfinite(end) else None for end in one.transform.range] for one in self._responses}
+        return {name: (low, high) for name, (low, high) in ends.items()}
 
     @property
     def inputs_(self) -> list[str]:

@@ -1,5 +1,6 @@
 """One response's fitted function."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -15,14 +16,27 @@ TileWriter = Callable[[Tile, Floats, int], None]
 
 
 class Fitted(ABC):
-    """A function of codes, on the scale that was modelled: `FittedResponse` undoes the transform.
+    """A function of modelled codes, on the scale that was modelled: `FittedResponse` undoes the transform.
 
     It is never changed once made, may be called from many threads, and pickles. Each method runs on the calling
     thread, takes C-contiguous, writable (d, m) codes that were already checked, and writes m values into `out`.
     """
 
     is_formula = False
-    has_std = False
+
+    @property
+    def has_std(self) -> bool:
+        return False
+
+    @property
+    def why_no_std(self) -> str:
+        """A clause for messages, where a function of this family usually has a standard deviation."""
+        return ""
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """Of Student's t, whose scale is what `mean_and_std` gives. The normal distribution has infinitely many."""
+        return math.inf
 
     @property
     @abstractmethod

@@ -4,7 +4,7 @@ Validation, limits, acquisition and plots ask only this what a model believes.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
@@ -14,16 +14,27 @@ from .._parallel import serial_blas
 from .transforms import Transform
 
 
+def standard_quantile(probability: float, degrees_of_freedom: float = math.inf) -> float:
+    """Of the standard normal distribution, or of Student's t."""
+    if degrees_of_freedom == math.inf:
+        return NormalDist().inv_cdf(probability)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees_of_freedom, probability))
+
+
 @dataclass(frozen=True)
 class Predictive:
     """One response at m points. `location` and `scale` are its mean and standard deviation on the modelled scale.
 
-    Everything else is in the user's units. `scale` is NaN for a model that gives no uncertainty.
+    Everything else is in the user's units. `scale` is NaN for a model that gives no uncertainty. With finite
+    `degrees_of_freedom`, the distribution is Student's t with that scale.
     """
 
     transform: Transform
     location: Floats
     scale: Floats
+    degrees_of_freedom: float = field(default=math.inf, kw_only=True)
 
     @property
     def median(self) -> Floats:
@@ -36,11 +47,13 @@ class Predictive:
         return self.scale if self.transform.is_identity else self.scale * self.transform.slope(self.location)
 
     def quantile(self, probability: float) -> Floats:
-        return self.transform.invert(self.location + NormalDist().inv_cdf(probability) * self.scale)
+        return self.transform.invert(
+            self.location + standard_quantile(probability, self.degrees_of_freedom) * self.scale
+        )
 
     def bounds(self, confidence: float) -> tuple[Floats, Floats]:
         """The lower and the upper value that the response stays within, each with this probability."""
-        reach = NormalDist().inv_cdf(confidence) * self.scale
+        reach = standard_quantile(confidence, self.degrees_of_freedom) * self.scale
         return self.transform.invert(self.location - reach), self.transform.invert(self.location + reach)
 
     def interval(self, probability: float) -> tuple[Floats, Floats]:
@@ -49,27 +62,42 @@ class Predictive:
 
     def probability(self, low: float = -math.inf, high: float = math.inf) -> Floats:
         """That the response lies from `low` to `high`."""
-        from scipy.special import ndtr
-
         least, most = self.transform.range
         if low > most or high < least:
             return np.zeros(len(self.location))
         with np.errstate(all="ignore"):
             start, end = self.transform.forward(np.array([max(low, least), min(high, most)]))
             scale = np.maximum(self.scale, np.finfo(float).tiny)
-            below = 0.0 if low <= least else ndtr((start - self.location) / scale)
-            return np.ones(len(scale)) - below if high >= most else ndtr((end - self.location) / scale) - below
+            below = 0.0 if low <= least else self._cumulative((start - self.location) / scale)
+            return (np.ones(len(scale)) if high >= most else self._cumulative((end - self.location) / scale)) - below
 
     def log_density(self, y: Floats) -> Floats:
         """At one value for each point."""
         with np.errstate(all="ignore"):
             z = self.transform.forward(y)
-            spread = math.sqrt(2 * math.pi) * self.scale * self.transform.slope(z)
-            return np.where(np.isfinite(z), -(((z - self.location) / self.scale) ** 2) / 2 - np.log(spread), -np.inf)
+            squares, degrees = ((z - self.location) / self.scale) ** 2, self.degrees_of_freedom
+            if degrees == math.inf:
+                standard = -(squares + math.log(2 * math.pi)) / 2
+            else:
+                standard = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees * math.pi) / 2
+                standard -= (degrees + 1) / 2 * np.log1p(squares / degrees)
+            return np.where(np.isfinite(z), standard - np.log(self.scale * self.transform.slope(z)), -np.inf)
 
     def draws(self, count: int, random: np.random.Generator) -> Floats:
         """(count, m), each point by itself."""
-        return self.transform.invert(random.normal(self.location, self.scale, (count, len(self.location))))
+        drawn = random.normal(self.location, self.scale, (count, len(self.location)))
+        return self.transform.invert(self._with_tails(drawn, drawn.shape, random))
+
+    def _cumulative(self, standard: Floats) -> Floats:
+        from scipy.special import ndtr, stdtr
+
+        return ndtr(standard) if self.degrees_of_freedom == math.inf else stdtr(self.degrees_of_freedom, standard)
+
+    def _with_tails(self, normal: Floats, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
+        """Normal draws as Student's, with independent scales of this shape."""
+        if (degrees := self.degrees_of_freedom) == math.inf:
+            return normal
+        return self.location + (normal - self.location) * np.sqrt(degrees / random.chisquare(degrees, shape))
 
 
 @dataclass(frozen=True)
@@ -94,4 +122,4 @@ class JointPredictive(Predictive):
             drawn = random.multivariate_normal(
                 self.location, self.modelled_covariance, count, check_valid="ignore", method="eigh"
             )
-        return self.transform.invert(drawn)
+        return self.transform.invert(self._with_tails(drawn, (count, 1), random))

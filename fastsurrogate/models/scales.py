@@ -1,12 +1,13 @@
 """The scale on which each response is modelled. The choice is the same for every family."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from .._arrays import Floats
-from .._settings import check_choice, listed
+from .._settings import as_names, check_choice, listed
 from ..data.factors import centre_and_scale
+from ..data.log_inputs import LogInputs
 from ..data.training import Training
 from .gaussian_process.fit import fit_posterior
 from .gaussian_process.hyperparameters import FitOptions
@@ -20,6 +21,18 @@ _MOST_OVERSHOOT, _PLATEAU_SKEWNESS = 1.5, -0.7
 
 
 TransformChoice = str | Mapping[str, str | None] | None
+Range = tuple[float | None, float | None]
+RangeChoice = str | Range | Mapping[str, str | Range | None] | None
+LogChoice = str | Sequence[str] | None
+
+
+def choose_log_inputs(choice: LogChoice, training: Training) -> LogInputs:
+    names = [] if isinstance(choice, str) and choice == "auto" else as_names(choice)
+    for name in names:
+        values = training.codes[training.factors.position(name)]
+        if name in training.factors.levels or values.min() < 0 or values.max() == 0:
+            raise ValueError(f"{name!r} cannot be modelled in logs, which takes positive numbers, with or without 0")
+    return LogInputs.over(training.codes, map(training.factors.position, names))
 
 
 def choose_transforms(choice: TransformChoice, training: Training) -> list[Transform]:
@@ -33,6 +46,9 @@ def choose_transforms(choice: TransformChoice, training: Training) -> list[Trans
 
 def _chosen(choice: str | None, training: Training, response: int) -> Transform:
     check_choice("transform", choice, ("auto", *TRANSFORMS))
+    if training.responses[response] in training.pass_fail:
+        return TRANSFORMS["pass/fail"]()
+    training = training.modelled.having(response)
     values = training.measured[response]
     if choice == "auto":
         spans_decades = 0 < AUTO_SPAN * values.min() < values.max()

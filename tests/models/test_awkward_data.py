@@ -142,7 +142,7 @@ def test_a_far_query_has_a_wide_interval(kernel, distance):
     [
         (lambda X, y: (X, y.sort_values()), "different indexes"),
         (lambda X, y: (X, y.to_numpy()[1:]), "20 rows, but y has 19"),
-        (lambda X, y: (X, y.where(y.index != 4)), "'y', row 4: the cell is empty"),
+        (lambda X, y: (X, y.where(y.index != 4, np.inf)), "'y', row 4: 'inf' is not a finite"),
         (lambda X, y: (X.assign(tool=X["tool"].where(X.index != 2)), y), "'tool', row 2: the cell is empty"),
         (lambda X, y: (X.assign(x0=[*X["x0"][:-1], "n/a"]), y), "'x0', row 19: 'n/a' is not a number"),
         (lambda X, y: (X.assign(y=y), y), "both an input and a response"),

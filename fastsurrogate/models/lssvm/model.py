@@ -15,7 +15,7 @@ from ..kernel.fit import KernelFit, check_size, offset_and_unit
 from ..kernel.model import KernelModel
 from ..kernel.replicates import Replicates
 from ..kernel.solver import Variances
-from ..scales import TransformChoice
+from ..scales import LogChoice, RangeChoice, TransformChoice
 from ..transforms import Transform
 from .grid_search import DEGREES, GAMMA_RANGE, MOST_TUNED, SIGMA2_RANGE, Axis, tune, zooming
 
@@ -42,9 +42,12 @@ class LSSVM(KernelModel[KernelFit]):
         degree: int | None = None,
         categorical: Sequence[str] | None = None,
         transform: TransformChoice = "auto",
+        response_range: RangeChoice = "auto",
+        log_inputs: LogChoice = "auto",
     ) -> None:
         self.kernel, self.gamma, self.sigma2, self.degree = kernel, gamma, sigma2, degree
         self.categorical, self.transform = categorical, transform
+        self.response_range, self.log_inputs = response_range, log_inputs
 
     @property
     def gamma_(self) -> pd.Series:

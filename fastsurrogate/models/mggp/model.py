@@ -17,7 +17,7 @@ from ..._parallel import get_threads, parallel_map
 from ..._settings import as_names, check_integer, check_number, listed
 from ..._trees import OPERATIONS
 from ...data.training import Training
-from ..scales import TransformChoice
+from ..scales import LogChoice, RangeChoice, TransformChoice
 from ..symbolic.model import FormulaModel
 from ..symbolic.tree_sum import OPERATOR_COSTS
 from ..transforms import Transform
@@ -80,6 +80,8 @@ class MGGP(FormulaModel[EvolvedSum]):
         timeout: float | None = None,
         categorical: Sequence[str] | None = None,
         transform: TransformChoice = "auto",
+        response_range: RangeChoice = "auto",
+        log_inputs: LogChoice = "auto",
         random_state: int | None = 0,
     ) -> None:
         self.population, self.generations, self.runs = population, generations, runs
@@ -88,6 +90,7 @@ class MGGP(FormulaModel[EvolvedSum]):
         self.crossover, self.mutation, self.tuning = crossover, mutation, tuning
         self.target, self.timeout = target, timeout
         self.categorical, self.transform, self.random_state = categorical, transform, random_state
+        self.response_range, self.log_inputs = response_range, log_inputs
 
     @property
     def evaluations_(self) -> int:
@@ -97,9 +100,9 @@ class MGGP(FormulaModel[EvolvedSum]):
     @property
     def tradeoff_(self) -> pd.DataFrame:
         """Each response's front of error on the training rows against complexity, the simplest formula first."""
-        training, rows = self._training, []
-        for response, (fitted, measured) in enumerate(zip(self._responses, training.measured, strict=True)):
-            evolved = fitted.function
+        rows = []
+        for response, fitted in enumerate(self._responses):
+            evolved, training, measured = fitted.function, fitted.training, fitted.training.measured[response]
             for position, (complexity, function) in enumerate(evolved.rows):
                 predicted = on_training_rows(function, training, fitted.transform)
                 rmse, r2 = root_mean_square(predicted - measured), r_squared(measured[None], predicted[None])[0]
@@ -149,8 +152,8 @@ class MGGP(FormulaModel[EvolvedSum]):
             check_number("target", self.target, 0)
         if self.random_state is not None:
             check_integer("random_state", self.random_state, 0)
-        if training.rows < LEAST_ROWS:
-            raise ValueError(f"X has {training.rows} rows, too few to choose a formula; MGGP needs {LEAST_ROWS} rows")
+        if (rows := int(np.isfinite(training.measured).sum(axis=1).min())) < LEAST_ROWS:
+            raise ValueError(f"y has {rows} rows, too few to choose a formula; MGGP needs {LEAST_ROWS} rows")
         at_once = min(self.runs * len(training.responses), get_threads())
         size = at_once * bytes_of_run(settings["population"], settings["max_genes"], settings["max_depth"])
         check_fits(size, "the populations", "lower population, max_genes or max_depth")

@@ -3,19 +3,22 @@
 import gzip
 import json
 import zlib
+from functools import partial
 from os import PathLike
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..._settings import check_choice
+from ..._settings import check_choice, check_number
 from ...data.factors import MAX_INPUTS, MAX_LEVELS, Factors
+from ...data.log_inputs import LogInputs
 from ...data.runs import renumbered
 from ...data.training import MAX_ROWS, Training
 from ..base import Model
 from ..fitted import saved_numbers
 from ..registry import BY_NAME
-from ..surrogate import FittedResponse, Surrogate
+from ..surrogate import Surrogate, fitted_response
 from ..transforms import TRANSFORMS, Transform
 from .migrations import migrated
 from .saving import FORMAT, MAX_BYTES, VERSION
@@ -58,15 +61,9 @@ def _model(document: dict[str, Any]) -> Model:
     training, responses = _training(document["training"]), []
     if not len(document["transforms"]) == len(document["functions"]) == len(training.responses):
         raise ValueError("it does not have one function for each response")
-    for name, values, transform, state in zip(
-        training.responses,
-        training.measured,
-        map(_transform, document["transforms"]),
-        document["functions"],
-        strict=True,
-    ):
-        function = model._function_type.restore(state, training, transform.modelled(name, values))
-        responses.append(FittedResponse(name, function, transform))
+    for response, (transform, state) in enumerate(zip(document["transforms"], document["functions"], strict=True)):
+        restore = partial(model._function_type.restore, state)
+        responses.append(fitted_response(training, response, _transform(transform), restore))
     model._surrogate = Surrogate(training, responses)
     return model
 
@@ -74,6 +71,11 @@ def _model(document: dict[str, Any]) -> Model:
 def _transform(state: dict[str, Any]) -> Transform:
     check_choice("transform", state["name"], TRANSFORMS)
     return TRANSFORMS[state["name"]](**{key: float(saved_numbers(state, key, ())) for key in state if key != "name"})
+
+
+def _index(saved: list[dict[str, Any]]) -> pd.Index:
+    levels = [pd.Index(level["labels"], name=level["name"]) for level in saved]
+    return levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
 
 
 def _training(saved: dict[str, Any]) -> Training:
@@ -91,6 +93,16 @@ def _training(saved: dict[str, Any]) -> Training:
             raise ValueError(f"the levels of {name!r} do not match its codes")
     shape = (len(responses), rows)
     known_std = None if saved["known_std"] is None else saved_numbers(saved, "known_std", shape, least=0.0)
-    measured, runs = saved_numbers(saved, "measured", shape), renumbered(saved_numbers(saved, "runs", (rows,)))
+    measured, runs = np.array(saved["measured"], dtype=np.float64), renumbered(saved_numbers(saved, "runs", (rows,)))
+    if measured.shape != shape or np.isinf(measured).any() or np.isfinite(measured).sum(axis=1).min() < 2:
+        raise ValueError("'measured' has the wrong size, or a number out of range")
+    censoring = None if saved["censoring"] is None else np.sign(saved_numbers(saved, "censoring", shape)).astype(int)
+    index = None if saved["index"] is None else _index(saved["index"])
+    if index is not None and len(index) != rows:
+        raise ValueError("it does not have one label for each row")
+    floors = {inputs.index(name): check_number("a floor", x, 0, ends="()") for name, x in saved["log_floors"].items()}
+    if set(levels) & set(saved["log_floors"]) or not set(saved["pass_fail"]) <= set(responses):
+        raise ValueError("it has a categorical input in logs, or an unknown pass/fail response")
     single = bool(saved["single"]) and len(responses) == 1
-    return Training(Factors(inputs, levels, codes), codes, responses, measured, runs, single, known_std)
+    further = known_std, index, censoring, dict(saved["pass_fail"]), LogInputs(floors)
+    return Training(Factors(inputs, levels, codes), codes, responses, measured, runs, single, *further)

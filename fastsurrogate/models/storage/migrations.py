@@ -9,7 +9,11 @@ Document = dict[str, Any]
 
 
 def _from_1(document: Document) -> Document:
-    return document | {"transforms": [{"name": "log" if logged else None} for logged in document["logged"]]}
+    added: Document = {"censoring": None, "pass_fail": {}, "index": None, "log_floors": {}}
+    return document | {
+        "training": document["training"] | added,
+        "transforms": [{"name": "log" if logged else None} for logged in document["logged"]],
+    }
 
 
 _STEPS = {1: _from_1}

@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from ...io.writing import atomic
 from ..parameters import Parameters
 from ..registry import BY_NAME
@@ -28,7 +31,11 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
             "levels": training.factors.levels,
             "codes": training.codes,
             "responses": training.responses,
-            "measured": training.measured,
+            "measured": np.where(np.isnan(training.measured), np.array(None), training.measured),
+            "censoring": training.censoring,
+            "pass_fail": training.pass_fail,
+            "index": None if training.index is None else _levels(training.index),
+            "log_floors": {training.factors.names[k]: floor for k, floor in training.log_inputs.floors.items()},
             "known_std": training.known_std,
             "runs": training.runs,
             "single": training.single,
@@ -41,6 +48,15 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
         raise ValueError(f"the model needs {len(text) >> 20:,} MiB, and a model file holds at most {MAX_BYTES >> 20}")
     with atomic(path) as temporary:
         temporary.write_bytes(gzip.compress(text, compresslevel=1, mtime=0))
+
+
+def _levels(index: pd.Index) -> list[dict[str, object]]:
+    levels = map(index.get_level_values, range(index.nlevels))
+    return [{"name": _label(level.name), "labels": list(map(_label, level.tolist()))} for level in levels]
+
+
+def _label(label: object) -> int | str | None:
+    return label if label is None or isinstance(label, int) else str(label)
 
 
 def _plain(value: Any) -> Any:
