@@ -1,5 +1,7 @@
 """Refuse at once what cannot fit in memory, where the system would grant it and later kill the process."""
 
+from . import _container
+
 # Asking the system takes longer than small work does.
 _ALWAYS_FITS = 200e6
 
@@ -10,7 +12,7 @@ def check_fits(size: float, what: str, remedy: str) -> None:
         return
     import psutil
 
-    available, process = psutil.virtual_memory().available, psutil.Process()
+    available, process = min(psutil.virtual_memory().available, _container.free_memory()), psutil.Process()
     if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         available = min(available, cap - process.memory_info().vms)
     if size > available:

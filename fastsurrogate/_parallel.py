@@ -5,15 +5,17 @@ abort under concurrent callers.
 """
 
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+from . import _container
 from ._settings import check_integer
 
 Item = TypeVar("Item")
@@ -23,7 +25,10 @@ MAX_THREADS = 1024
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use. Schedulers and pools of workers say so through OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return math.ceil(min(cores, _container.cpu_quota(), int(asked) if asked.isdecimal() and int(asked) else cores))
 
 
 class _Shared:
@@ -51,16 +56,38 @@ if hasattr(os, "register_at_fork"):
 
 # The failures of every `parallel_map` that the current code runs inside.
 _enclosing: ContextVar[tuple[list[BaseException], ...]] = ContextVar("enclosing", default=())
+_inside_serial_blas = ContextVar("inside_serial_blas", default=False)
 
 
 def set_threads(n: int | None) -> None:
-    """Use `n` threads from now on, or one per core for None. Results do not depend on it."""
+    """Choose how many threads fits, predictions and searches use. Results do not depend on it.
+
+    Parameters
+    ----------
+    n : int or None
+        None restores the default: one per core, within a container's CPU quota and ``OMP_NUM_THREADS``.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> fs.set_threads(1)
+    >>> fs.get_threads()
+    1
+    >>> fs.set_threads(None)
+    """
     _shared.threads = _cores() if n is None else check_integer("n", n, 1, MAX_THREADS)
     _shared.pool = _shared.new_pool()
 
 
 def get_threads() -> int:
-    """The number of threads in use."""
+    """The number of threads in use; see `set_threads`.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> fs.get_threads() >= 1
+    True
+    """
     return _shared.threads
 
 
@@ -89,7 +116,8 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded
     def take_items_or_record_failure() -> None:
         _enclosing.set((*_enclosing.get(), failures))
         try:
-            take_items()
+            with _serial_blas_in_this_thread() if _inside_serial_blas.get() else nullcontext():
+                take_items()
         except BaseException as failure:
             failures.append(failure)
 
@@ -115,17 +143,34 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded
 
 
 @cache
-def _blas() -> Any:
+def _blas() -> tuple[Any, list[Any]]:
+    """A controller of the libraries with one limit for the process, and a list of those with one per thread."""
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found)
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    found = ThreadpoolController().select(user_api="blas")
+    per_thread = found.select(internal_api="mkl", threading_layer="openmp").lib_controllers
+    return found.select(filepath=[one.filepath for one in found.lib_controllers if one not in per_thread]), per_thread
 
 
 def _let_any_thread_set_limits() -> None:
     """threadpoolctl obeys only the thread that last set a limit, until that thread leaves a `with` block."""
-    with _blas().limit(limits=None):
+    with _blas()[0].limit(limits=None):
         pass
+
+
+@contextmanager
+def _serial_blas_in_this_thread() -> Iterator[None]:
+    libraries = _blas()[1]
+    before, token = [one.num_threads for one in libraries], _inside_serial_blas.set(True)
+    try:
+        for library in libraries:
+            library.set_num_threads(1)
+        yield
+    finally:
+        _inside_serial_blas.reset(token)
+        for library, count in zip(libraries, before, strict=True):
+            library.set_num_threads(count)
 
 
 @contextmanager
@@ -133,11 +178,12 @@ def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread, since its last bits depend on its thread count. Safe to overlap and nest."""
     with _shared.lock:
         if _shared.blas_limit is None:
-            _shared.blas_limit = _blas().limit(limits=1)
+            _shared.blas_limit = _blas()[0].limit(limits=1)
             _let_any_thread_set_limits()
         _shared.blas_users += 1
     try:
-        yield
+        with _serial_blas_in_this_thread():
+            yield
     finally:
         with _shared.lock:
             _shared.blas_users -= 1

@@ -1,7 +1,4 @@
-"""How long work tells its caller how far it has come.
-
-Notices, such as the one before the first compilation, go to the `fastsurrogate` logger at level INFO.
-"""
+"""How long work tells its caller how far it has come."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +12,22 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 @contextmanager
 def listening(listener: Listener | None) -> Iterator[None]:
-    """Call `listener(task, done, total)` as work in the block advances, from any thread but one at a time."""
+    """Hear how far the work in a `with` block has come.
+
+    Parameters
+    ----------
+    listener : callable or None
+        Called as ``listener(task, done, total)``, from any thread but by one at a time. None silences the block.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs, heard = fs.datasets.edm(), []
+    >>> with fs.progress.listening(lambda *step: heard.append(step)):
+    ...     model = fs.ResponseSurface().fit(runs[["current", "pulse"]], runs["Ra"])
+    >>> heard[-1]
+    ('Fitting', 1, 1)
+    """
     token = _listener.set(listener)
     try:
         yield

@@ -11,9 +11,11 @@ import pytest
 from experiments import experiment
 from families import FAMILIES, each_family
 from sklearn.model_selection import cross_val_score
-from threadpoolctl import threadpool_info
+from threadpoolctl import ThreadpoolController, threadpool_info
 
 import fastsurrogate as fs
+from fastsurrogate import _container, _parallel
+from fastsurrogate._memory import check_fits
 from fastsurrogate._parallel import parallel_map, serial_blas
 
 
@@ -93,3 +95,80 @@ def test_a_failure_on_one_thread_stops_the_others(threads):
 def test_a_bad_thread_count(count):
     with pytest.raises(ValueError, match="whole number"):
         fs.set_threads(count)
+
+
+class PerThreadBlas(threading.local):
+    """Like MKL, or OpenBLAS built on OpenMP."""
+
+    num_threads = 4
+
+    def set_num_threads(self, count):
+        self.num_threads = count
+
+
+def test_a_limit_per_thread_reaches_the_helpers_and_is_then_restored(threads, monkeypatch):
+    blas, meeting = PerThreadBlas(), threading.Barrier(3)
+    monkeypatch.setattr(_parallel, "_blas", lambda: (ThreadpoolController().select(filepath=[]), [blas]))
+    threads(3)
+
+    def count(_):
+        meeting.wait(60)
+        return blas.num_threads
+
+    with serial_blas():
+        assert parallel_map(count, range(3)) == [1, 1, 1]
+    assert parallel_map(count, range(3)) == [4, 4, 4]
+
+
+GROUPS = {
+    "unified": {
+        "membership": "0::/job/step",
+        "job/step/cpu.max": "max 100000",
+        "job/cpu.max": "250000 100000",
+        "job/step/memory.max": "max",
+        "job/memory.max": "1000000000",
+        "job/memory.current": "700000000",
+        "job/memory.stat": "anon 600000000\ninactive_file 100000000",
+    },
+    "separate": {
+        "membership": "4:memory:/docker/hidden\n2:cpu,cpuacct:/docker/hidden\n1:name=systemd:/",
+        "cpu/docker/cpu.cfs_quota_us": "-1",
+        "cpu/docker/cpu.cfs_period_us": "100000",
+        "cpu/cpu.cfs_quota_us": "250000",
+        "cpu/cpu.cfs_period_us": "100000",
+        "memory/memory.limit_in_bytes": "1000000000",
+        "memory/memory.usage_in_bytes": "700000000",
+        "memory/memory.stat": "inactive_file 0\ntotal_inactive_file 100000000",
+    },
+}
+
+
+@pytest.fixture
+def sixteen_cores(threads, tmp_path, monkeypatch):
+    monkeypatch.setattr(_container, "_MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(_container, "_MOUNT", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+
+
+@pytest.mark.usefixtures("sixteen_cores")
+@pytest.mark.parametrize("hierarchy", GROUPS)
+def test_a_containers_limits(hierarchy, tmp_path):
+    for name, text in GROUPS[hierarchy].items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    fs.set_threads(None)
+    assert fs.get_threads() == 3
+    check_fits(3.9e8, "the points", "use fewer")
+    with pytest.raises(ValueError, match=r"0\.4 GB is free"):
+        check_fits(4.1e8, "the points", "use fewer")
+
+
+@pytest.mark.usefixtures("sixteen_cores")
+@pytest.mark.parametrize(("asked", "used"), [("3", 3), (" 2,1", 2), ("64", 16), ("0", 16), ("", 16), ("many", 16)])
+def test_omp_num_threads_sets_only_the_default(asked, used, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    fs.set_threads(None)
+    assert fs.get_threads() == used
+    fs.set_threads(5)
+    assert fs.get_threads() == 5
