@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +23,9 @@ _BLOCK_VALUES = 65_536
 _WORTH_THREADS, _LONGEST_BLOCK = 3e5, 5e7
 
 
-def in_blocks(surrogate: Surrogate, X: Any, shape: tuple[int, ...], cost: float, fill: Callable[..., None]) -> Floats:
+def in_blocks(
+    surrogate: Surrogate, X: object, shape: tuple[int, ...], cost: float, fill: Callable[..., None]
+) -> Floats:
     """An array (*shape, m), made by calling `fill(codes, out)` on blocks of points that take `cost` ns each."""
     count, codes_between = surrogate.training.factors.reader(X)
     out = np.empty((*shape, count))
@@ -52,18 +54,20 @@ def for_user(surrogate: Surrogate, by_response: Floats) -> Floats:
     return by_response.T if by_response.ndim == 2 else np.moveaxis(by_response, 0, -1)
 
 
-def means(surrogate: Surrogate, X: Any) -> Floats:
+def means(surrogate: Surrogate, X: object) -> Floats:
     responses = surrogate.responses
 
     def fill(codes: Floats, out: Floats) -> None:
+        codes = surrogate.training.log_inputs.modelled(codes)
         for position, response in enumerate(responses):
-            response.predict(codes, out[position])
+            response.function.mean(codes, out[position])
+            response.transform.invert(out[position])
 
     cost = responses[0].function.cost * len(responses)
     return for_user(surrogate, in_blocks(surrogate, X, (len(responses),), cost, fill))
 
 
-def gradients(surrogate: Surrogate, X: Any) -> Floats:
+def gradients(surrogate: Surrogate, X: object) -> Floats:
     def fill(codes: Floats, out: Floats) -> None:
         for slopes, response in zip(out, surrogate.responses, strict=True):
             slopes[:] = response.gradient(codes)
@@ -71,7 +75,7 @@ def gradients(surrogate: Surrogate, X: Any) -> Floats:
     return slopes_in_blocks(surrogate, X, 3 * sum(one.function.cost for one in surrogate.responses), fill)
 
 
-def slopes_in_blocks(surrogate: Surrogate, X: Any, cost: float, fill: Callable[..., None]) -> Floats:
+def slopes_in_blocks(surrogate: Surrogate, X: object, cost: float, fill: Callable[..., None]) -> Floats:
     """Like `in_blocks` for a value per response and input, shaped as `Model.gradient` says."""
     slopes = in_blocks(surrogate, X, (len(surrogate.responses), len(surrogate.training.codes)), cost, fill)
     return slopes[0].T if surrogate.training.single else slopes.transpose(2, 0, 1)
@@ -94,6 +98,8 @@ def grid_means(surrogate: Surrogate, grid: "Grid") -> Floats:
 
 
 def write_grid_means(surrogate: Surrogate, folded: FoldedGrid, axes: list[int], out: Floats) -> None:
+    if logs := surrogate.training.log_inputs:
+        folded = FoldedGrid([logs.modelled_axis(axes.index(k), codes) for k, codes in enumerate(folded.axes)])
     writers = [response.function.on_grid(folded, axes) for response in surrogate.responses]
 
     def write(tile: Tile) -> None:
