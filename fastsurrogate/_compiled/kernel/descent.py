@@ -6,6 +6,7 @@ Each step is Newton's on the average-information matrix, corrected by BFGS updat
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,29 +24,48 @@ _LONGEST_STEP = 2.0
 _TAIL = 4.0
 
 
+class Descent(NamedTuple):
+    """Where a descent stands, so that it can pause for Ctrl-C and go on as if it had not."""
+
+    progress: Floats  # −log posterior, the damping, whether θ has settled, and how many steps were taken.
+    gradient: Floats
+    information: Floats  # The likelihood's share of the curvature.
+    history: Floats
+    away: Floats
+
+    @classmethod
+    def over(cls, size: int) -> "Descent":
+        return cls(np.empty(4), np.empty(size), np.empty((size, size)), np.empty((2 * _MEMORY, size)), np.empty(size))
+
+
 @compiled
 def descend(
     problem: LikelihoodTerms,
     work: Workspace,
     prior: Floats,
     theta: Floats,
-    gradient: Floats,
+    state: Descent,
     steps: int,
     tolerance: float,
-) -> float:
-    """Improve `theta` in place until a step promises less than `tolerance`. Returns −log posterior there.
+    resume: bool,
+    pause_after: int,
+) -> bool:
+    """Improve `theta` in place until a step promises less than `tolerance`. Returns False if it only paused.
 
-    Unless that is infinite, `gradient` and `work` are left as `slopes` makes them for the final `theta`.
+    Unless the posterior is 0, `state` and `work` end as `slopes` makes them for the final `theta`.
     """
-    size = len(theta)
-    curvature, history = np.empty((size, size)), np.empty((2 * _MEMORY, size))
-    step, trial, scratch, away = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    best, damping = _posterior(problem, work, prior, theta, away), 1e-3
-    settled = False
-    for number in range(steps + 1):
+    size, progress, gradient, history, away = len(theta), state.progress, state.gradient, state.history, state.away
+    curvature, step, trial, scratch = np.empty((size, size)), np.empty(size), np.empty(size), np.empty(size)
+    if not resume:
+        progress[0], progress[1], progress[2], progress[3] = _posterior(problem, work, prior, theta, away), 1e-3, 0, 0
+    best, damping, settled, first = progress[0], progress[1], progress[2] > 0, int(progress[3])
+    for number in range(first, steps + 1):
+        progress[0], progress[1], progress[2], progress[3] = best, damping, settled, number
+        if number == first + pause_after:
+            return False
         if best == math.inf:
             break
-        slopes(problem, work, theta, gradient, curvature)
+        slopes(problem, work, theta, gradient, state.information)
         latest = 2 * ((number + _MEMORY - 1) % _MEMORY)
         for k in range(size):
             scratch[k] = 1 / math.cosh(away[k] / _TAIL)
@@ -53,7 +73,7 @@ def descend(
             for other in range(size):
                 precision = prior[PRIOR_PRECISION + k, other] * scratch[k]
                 gradient[k] += precision * away[other]
-                curvature[k, other] += precision * scratch[other]
+                curvature[k, other] = state.information[k, other] + precision * scratch[other]
             curvature[k, k] += damping
             history[latest + 1, k] = gradient[k] - history[latest + 1, k]
         if number == steps or settled:
@@ -81,7 +101,7 @@ def descend(
             theta[k] = trial[k]
         settled |= best - reached < tolerance and promise < 10 * tolerance
         best = reached
-    return best
+    return True
 
 
 @part

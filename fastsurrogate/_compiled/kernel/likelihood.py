@@ -1,7 +1,7 @@
 """A Gaussian process's negative log posterior over its hyperparameters, with gradient and curvature.
 
-The covariance of the n centres is K = σf² R + σr² [same run] + diag(σn² noise). The q trend features have
-Gaussian coefficients that are integrated out, or with `restricted` off, maximised over.
+The covariance of the n centres is K = σf² R + σr² [same run] + diag(σn² share + fixed). The q trend features
+have Gaussian coefficients that are integrated out, or with `restricted` off, maximised over.
 
 θ holds the logarithms of: σf², σn², σr², one variance per group of trend features, and the length scales;
 then come the warps. With warp b, the kernel sees an input z as (exp(b z) − 1) / b.
@@ -35,8 +35,8 @@ from ..simd.maths import absolute, fma, if_equal, if_less, minimum
 from .kernels import CAPS, INPUTS, KIND, decay, kernel_rows
 
 SIGNAL, NOISE, RUN, GROUPS = range(4)
-# Rows of `Problem.rows`.
-TARGET, NOISE_SHARE, RUN_LABEL = range(3)
+# Rows of `LikelihoodTerms.rows`.
+TARGET, NOISE_SHARE, RUN_LABEL, FIXED_NOISE = range(4)
 
 # Added to a Gram matrix's diagonal in proportion, so that collinear features can be factorised.
 GUARD = 2e-14
@@ -53,7 +53,7 @@ class LikelihoodTerms(NamedTuple):
     stretch: float  # The kernel's t for one length scale.
     length_of: Ints  # For each input, its place in θ.
     warp_of: Ints  # For each input, its warp's place in θ, or −1.
-    rows: Floats  # (3, padded).
+    rows: Floats  # (4, padded).
     features: Floats  # (q, padded).
     group_of: Ints  # For each feature, its variance's place in θ, or −1 for a flat prior.
     repeats: int  # How many rows were merged into centres, and
@@ -111,6 +111,7 @@ def value(problem: LikelihoodTerms, work: Workspace, theta: Floats) -> float:
         store(solved, q * stride + first, load(rows, TARGET * stride + first))
     for i in range(n):
         matrix[i, i] += math.sqrt((noise * rows[NOISE_SHARE, i]) ** 2 + (signal * problem.floor) ** 2)
+        matrix[i, i] += rows[FIXED_NOISE, i]
     if dpotrf(UPPER, n, matrix, stride) != 0:
         return math.inf
     dtrsm(LEFT, UPPER, TRANSPOSED, NOT_UNIT, n, q + 1, 1.0, matrix, stride, solved, stride)

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._compiled.backend.lanes import WIDTH
-from ..._compiled.kernel.descent import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND, descend
+from ..._compiled.kernel.descent import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND
 from ..._compiled.kernel.kernels import STRETCH, padded
-from ..._compiled.kernel.likelihood import NOISE, RUN, SIGNAL, LikelihoodTerms, Workspace
-from ..._parallel import stop_if_abandoned
+from ..._compiled.kernel.likelihood import NOISE, RUN, SIGNAL, LikelihoodTerms
 from ...data.training import Training
 from ..kernel.basis import KINDS, Basis
 from ..kernel.replicates import Replicates
-from ..kernel.solver import UNFACTORISABLE, Variances, covariance_room, noise_floor
+from ..kernel.solver import CholeskySolver, Variances, noise_floor
+from ..kernel.triangular import UNFACTORISABLE
 from . import priors
+from .objective import Objective
 
 # Hyperparameters are tuned on at most so many distinct rows, and the starts are compared on fewer still.
 MOST_TUNED, _MOST_SCOUTED = 2000, 300
@@ -86,52 +86,51 @@ class Tuner:
         return np.array([*groups, -1]), np.array([*scales, 1.0])
 
     def run(self) -> Estimate:
-        replicates, gradient = self.replicates, np.empty(self.prior.shape[1])
+        replicates = self.replicates
         scouted = replicates.sample(_MOST_SCOUTED) if replicates.count > 2 * _MOST_SCOUTED else replicates
-        problem, work = self.pose(scouted)
-        starts = self._starts(problem)
-        theta = self._best(problem, work, starts) if len(starts) > 1 or scouted is not replicates else starts[0]
+        objective = self.pose(scouted)
+        starts = self._starts(objective.problem)
+        theta = self._best(objective, starts) if len(starts) > 1 or scouted is not replicates else starts[0]
         tuned = replicates.sample(MOST_TUNED)
         if tuned is not scouted:
-            problem, work = self.pose(tuned)
+            objective = self.pose(tuned)
         # Small tables can afford every digit. On large ones a step is dear, and 0.01 nats changes nothing.
         tolerance = 1e-10 if tuned.count <= 64 else 1e-4 if tuned.count <= 128 else 0.01
-        stop_if_abandoned()
-        best = descend(problem, work, self.prior, theta, gradient, 100, tolerance)
+        best = objective.minimise(theta, 100, tolerance)
         if (
             len(starts) > 1
             and not self.known_noise
             and theta[NOISE] > _MOSTLY_NOISE
             and tuned.count >= _ENOUGH_FOR_RIPPLES
         ):
-            theta = self._best(problem, work, [theta, self._ripple_start(problem, work)])
-            best = descend(problem, work, self.prior, theta, gradient, 100, tolerance)
+            theta = self._best(objective, [theta, self._ripple_start(objective)])
+            best = objective.minimise(theta, 100, tolerance)
         # Prediction divides by the warp, so one that is nearly 0 would cost digits.
-        slight = [place for place in self.warp_of.tolist() if place >= 0 and 0 < abs(theta[place]) < 1e-4]
-        if slight or tuned is not replicates:
+        if slight := [place for place in self.warp_of.tolist() if place >= 0 and 0 < abs(theta[place]) < 1e-4]:
             theta[slight] = 0.0
-            problem, work = self.pose(replicates)
-            best = descend(problem, work, self.prior, theta, gradient, 0, 0.0)
+            best = objective.minimise(theta, 0, 0.0)
         if best == math.inf:
             raise ValueError(UNFACTORISABLE)
-        count, terms = replicates.count, len(self.group_of)
-        weights = np.concatenate((work.solved[terms, :count] * math.exp(theta[SIGNAL]), -work.gram[terms, :terms]))
-        weights[count:] *= self.term_scale
         signal, noise, run = np.exp(theta[: RUN + 1]).tolist()
         trend = np.exp(theta[self.group_of[:-1]]) * self.term_scale[:-1] ** 2
         basis = replace(self.basis, length=np.exp(theta[self.length_of]), warp=np.append(theta, 0.0)[self.warp_of])
         variances = Variances(signal, noise, run if theta[RUN] > priors.ABSENT else 0.0, trend)
-        precision = np.maximum(work.matrix.diagonal()[:count], 1e-100)
-        return Estimate(basis, variances, weights, work.solved[terms, :count] / precision, precision)
+        count, terms, work = replicates.count, len(self.group_of), objective.work
+        if tuned is replicates:
+            alpha, precision = work.solved[terms, :count], np.maximum(work.matrix.diagonal()[:count], 1e-100)
+            weights = np.concatenate((alpha * math.exp(theta[SIGNAL]), -work.gram[terms, :terms] * self.term_scale))
+        else:
+            solver = CholeskySolver.of(basis, replicates, variances)
+            weights, precision = solver.weights(replicates.target), solver.precision
+            alpha = weights[:count] / signal
+        return Estimate(basis, variances, weights, alpha / precision, precision)
 
-    def pose(self, replicates: Replicates) -> tuple[LikelihoodTerms, Workspace]:
-        basis, size, (inputs, count) = self.basis, self.prior.shape[1], replicates.codes.shape
-        stride, terms = padded(count), len(self.group_of)
-        matrix = covariance_room(count, (count, stride))
-        given = np.zeros((inputs + 3 + terms, stride))
+    def pose(self, replicates: Replicates) -> Objective:
+        basis, (inputs, count) = self.basis, replicates.codes.shape
+        given = np.zeros((inputs + 4 + len(self.group_of), padded(count)))
         given[:inputs, :count] = (replicates.codes - basis.centre[:, None]) / basis.scale[:, None]
         given[inputs : inputs + 3, :count] = replicates.target, replicates.share, replicates.runs
-        given[inputs + 3 :, :count] = basis.trend(replicates.codes) * self.term_scale[:, None] if basis.order else 1.0
+        given[inputs + 4 :, :count] = basis.trend(replicates.codes) * self.term_scale[:, None] if basis.order else 1.0
         repeats, scatter = (0, 0.0) if self.known_noise else (replicates.repeats, replicates.scatter)
         problem = LikelihoodTerms(
             size=count,
@@ -140,52 +139,38 @@ class Tuner:
             stretch=STRETCH[KINDS[basis.kernel]],
             length_of=self.length_of,
             warp_of=self.warp_of,
-            rows=given[inputs : inputs + 3],
-            features=given[inputs + 3 :],
+            rows=given[inputs : inputs + 4],
+            features=given[inputs + 4 :],
             group_of=self.group_of,
             repeats=repeats,
             scatter=scatter,
             floor=noise_floor(count),
             restricted=self.options.bayes,
         )
-        work = Workspace(
-            spec=problem.spec.copy(),
-            centres=np.zeros((inputs + 1, stride)),
-            shifts=np.zeros((inputs, stride)),
-            matrix=matrix,
-            solved=np.empty((terms + 1, stride)),
-            gram=np.empty((terms + 1, terms + 1)),
-            images=np.empty((size, stride)),
-            projected=np.empty((size, stride)),
-            traces=np.empty((size, WIDTH)),
-            column=np.empty((count, WIDTH)),
-        )
-        return problem, work
+        return Objective(problem, self.prior)
 
-    def _best(self, problem: LikelihoodTerms, work: Workspace, starts: list[Floats]) -> Floats:
+    def _best(self, objective: Objective, starts: list[Floats]) -> Floats:
         """Descend roughly from each start. A later one has to be clearly better to win."""
-        best, theta, gradient = math.inf, starts[0], np.empty(len(starts[0]))
+        best, theta = math.inf, starts[0]
         for start in starts:
-            stop_if_abandoned()
-            if (reached := descend(problem, work, self.prior, start, gradient, 60, 0.01)) < best - 0.05:
+            if (reached := objective.minimise(start, 60, 0.01)) < best - 0.05:
                 best, theta = reached, start
         return theta
 
-    def _ripple_start(self, problem: LikelihoodTerms, work: Workspace) -> Floats:
+    def _ripple_start(self, objective: Objective) -> Floats:
         """What looks like noise may be a quick wave. This is the likeliest of very short length scales.
 
         They are tried for all inputs together and, where that takes little time, for each input alone.
         """
         lengths = np.unique(self.length_of)
-        alone = lengths.tolist() if len(lengths) > 1 and len(lengths) * problem.size**3 < 1e10 else []
+        alone = lengths.tolist() if len(lengths) > 1 and len(lengths) * objective.problem.size**3 < 1e10 else []
         trials = []
         for places, short in itertools.product([lengths, *alone], _RIPPLE_LENGTHS):
             trial = self.prior[PRIOR_CENTRE].copy()
             trial[NOISE], trial[lengths] = -2.5, trial[lengths] + 2.5
             trial[places] = short
             trials.append(trial)
-        gradient = np.empty(len(trials[0]))
-        return min(trials, key=lambda trial: descend(problem, work, self.prior, trial, gradient, 0, 0.0))
+        return min(trials, key=objective.at)
 
     def _starts(self, problem: LikelihoodTerms) -> list[Floats]:
         """The first few treat all inputs alike. None depends on the order of rows or columns."""

@@ -8,17 +8,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..._arrays import Floats
 from ..._compiled.kernel.kernels import padded
 from ..._compiled.kernel.likelihood import GUARD
 from ..._compiled.kernel.products import ROWS
 from ..._memory import check_fits
+from ..._parallel import parallel_map
 from .basis import Basis
 from .replicates import Replicates
-
-UNFACTORISABLE = "the rows are too nearly alike for this kernel at so little noise; allow more noise"
+from .triangular import inverse_factor, tiles
 
 
 @dataclass(frozen=True)
@@ -62,29 +61,32 @@ class CholeskySolver:
         count, size = replicates.count, replicates.count + basis.trend_size
         room, known = padded(size + ROWS), earlier.count if earlier else 0
         matrix = covariance_room(count, (room, room))
-        added = basis.features(replicates.codes, replicates.codes[:, known:].copy(), None if earlier else matrix)[
-            :count
-        ]
-        floor = noise_floor(count) * variances.signal * (added.max() if basis.kernel == "poly" else 1.0)
-        added *= variances.signal
-        if variances.run > 0:
-            np.add(added, variances.run, out=added, where=replicates.runs[:, None] == replicates.runs[known:])
+        added = np.empty((count, count - known)) if earlier else matrix[:count, :count]
+
+        def fill(columns: slice) -> float:
+            new = slice(known + columns.start, known + columns.stop)
+            tile = basis.features(replicates.codes, replicates.codes[:, new].copy())[:count]
+            covariance = np.multiply(tile, variances.signal, out=added[:, columns])
+            if variances.run > 0:
+                covariance += variances.run * (replicates.runs[:, None] == replicates.runs[new])
+            return tile.max() if basis.kernel == "poly" else 1.0
+
+        floor = noise_floor(count) * variances.signal * max(parallel_map(fill, tiles(count - known)), default=1.0)
         diagonal = np.arange(count - known)
         added[known + diagonal, diagonal] += np.hypot(variances.noise * replicates.share[known:], floor)
         if earlier:
             inverse = matrix[:known, :known]
             inverse[:] = earlier.whitening[:known, :known]
             across = inverse @ added[:known]
-            corner = _inverse_factor(added[known:] - across.T @ across)
+            corner = inverse_factor(added[known:] - across.T @ across)
             matrix[known:count, :known], matrix[known:count, known:count] = -corner @ across.T @ inverse, corner
         else:
-            matrix[count:] = 0.0
             np.fill_diagonal(matrix[count:, count:], 1.0)  # So that the whole array is factorised in place.
-            _inverse_factor(matrix)
+            inverse_factor(matrix)
         solved = matrix[:count, :count] @ basis.trend(replicates.codes).T
         gram = solved.T @ solved
         gram[np.diag_indices(len(gram))] += GUARD * gram.diagonal() + np.append(1 / variances.trend, 0.0)
-        corner = _inverse_factor(gram)
+        corner = inverse_factor(gram)
         matrix[count:size, :count] = -corner @ solved.T @ matrix[:count, :count]
         matrix[count:size, count:size] = corner / variances.signal
         return cls(matrix, count, size, variances.signal)
@@ -92,6 +94,12 @@ class CholeskySolver:
     @property
     def signs(self) -> Floats:
         return np.where(np.arange(self.size) < self.count, 1.0, -1.0)
+
+    @property
+    def precision(self) -> Floats:
+        """P's diagonal: for each centre, the precision of its residual when it is left out."""
+        columns = self.whitening[: self.size, : self.count]
+        return np.maximum(np.einsum("i,ij,ij->j", self.signs, columns, columns), np.finfo(float).tiny)
 
     def weights(self, target: Floats) -> Floats:
         """signal × α, and then β."""
@@ -101,17 +109,10 @@ class CholeskySolver:
     def held_out(self, replicates: Replicates, alpha: Floats) -> tuple[Floats, Floats]:
         """For each centre, its residual and that residual's variance when its whole run is left out."""
         columns, signs = self.whitening[: self.size, : self.count], self.signs
-        variances = 1 / np.maximum(np.einsum("i,ij,ij->j", signs, columns, columns), np.finfo(float).tiny)
+        variances = 1 / self.precision
         residuals = alpha * variances
         for run in np.flatnonzero(np.bincount(replicates.runs) > 1):
             own = np.flatnonzero(replicates.runs == run)
             covariance = np.linalg.pinv(columns[:, own].T * signs @ columns[:, own], hermitian=True)
             residuals[own], variances[own] = covariance @ alpha[own], covariance.diagonal()
         return residuals, variances
-
-
-def _inverse_factor(matrix: Floats) -> Floats:
-    """Overwrite a symmetric matrix's lower triangle with its Cholesky factor's inverse, and the rest with 0."""
-    if lapack.dpotrf(matrix.T, overwrite_a=True)[1] or lapack.dtrtri(matrix.T, overwrite_c=True)[1]:
-        raise ValueError(UNFACTORISABLE)
-    return matrix
