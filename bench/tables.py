@@ -1,10 +1,12 @@
 """Real experiment tables for the accuracy benchmarks.
 
 A folder holds one CSV file per table and an `index.json`: a list of objects with `name`, `inputs`,
-`categorical` and `responses`. Rows with an empty cell are left out.
+`categorical`, `responses` and, for scoring only, `response_kinds`. Or it holds several such folders. Each response
+is judged on the rows that have it and every input.
 """
 
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,19 @@ class Case(NamedTuple):
     name: str
     X: pd.DataFrame
     y: pd.Series
+    table: str
+    kind: str = "plain"
+
+    @property
+    def set_aside(self) -> bool:
+        """True for a third of the tables, on which no default may be tuned."""
+        return zlib.crc32(self.table.encode()) % 3 == 1
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """A response that was never negative cannot be, and a share ends at the whole unless a reading passed it."""
+        whole = {"percent": 100.0, "binary": 1.0}.get(self.kind, np.inf)
+        return 0.0 if self.y.min() >= 0 else -np.inf, whole if self.y.max() <= whole else np.inf
 
     def folds(self, count: int = 10, leave_one_out_up_to: int = 50) -> list[np.ndarray]:
         """A mask of the held-out rows for each fold. Rows with identical inputs stay together."""
@@ -36,19 +51,21 @@ class Case(NamedTuple):
         return pd.concat(parts, axis=1).to_numpy(dtype=np.float64)
 
 
-def _cases(name: str, table: pd.DataFrame, inputs: list, categorical: list, responses: list) -> Iterator[Case]:
-    table = table.dropna(subset=[*inputs, *responses]).reset_index(drop=True)
-    X = table[inputs].astype(dict.fromkeys(categorical, str))
-    return (Case(f"{name} {response}", X, table[response].astype(float)) for response in responses)
+def _cases(entry: dict, table: pd.DataFrame) -> Iterator[Case]:
+    name, inputs = entry["name"], entry["inputs"]
+    for response in entry["responses"]:
+        own = table.dropna(subset=[*inputs, response]).reset_index(drop=True)
+        X = own[inputs].astype(dict.fromkeys(entry.get("categorical", []), str))
+        kind = entry.get("response_kinds", {}).get(response, "plain")
+        yield Case(f"{name} {response}", X, own[response].astype(float), name, kind)
 
 
 def load(folder: Path | None) -> list[Case]:
     """The two papers' tables, and those in the folder."""
-    cases = [
-        *_cases("edm", fs.datasets.edm(), ["material", "current", "pulse"], [], ["Ra", "MRR", "OC"]),
-        *_cases("turning", fs.datasets.turning(), ["texture", "speed", "feed", "depth"], [], ["Rz"]),
-    ]
-    for entry in json.loads((folder / "index.json").read_text(encoding="utf-8")) if folder else []:
-        table = pd.read_csv(folder / f"{entry['name']}.csv")
-        cases += _cases(entry["name"], table, entry["inputs"], entry["categorical"], entry["responses"])
+    edm = {"name": "edm", "inputs": ["material", "current", "pulse"], "responses": ["Ra", "MRR", "OC"]}
+    turning = {"name": "turning", "inputs": ["texture", "speed", "feed", "depth"], "responses": ["Rz"]}
+    cases = [*_cases(edm, fs.datasets.edm()), *_cases(turning, fs.datasets.turning())]
+    for index in sorted([*folder.glob("index.json"), *folder.glob("*/index.json")]) if folder else []:
+        for entry in json.loads(index.read_text(encoding="utf-8")):
+            cases += _cases(entry, pd.read_csv(index.with_name(f"{entry['name']}.csv")))
     return cases

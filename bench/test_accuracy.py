@@ -1,93 +1,54 @@
-"""The default Gaussian process beside scikit-learn's and BoTorch's, refitted on the same grouped folds."""
+"""The default Gaussian process beside BoTorch's on real tables, refitted on the same grouped folds. Not timed."""
 
-import hashlib
-import inspect
-from collections.abc import Callable
-from importlib import metadata
 from typing import Any
 
-import accuracy_peers
-import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from held_out import compared
+from scipy.stats import gmean
 from tables import Case
-
-import fastsurrogate as fs
-
-PEERS = {"scikit-learn": accuracy_peers.scikit_learn, "BoTorch": accuracy_peers.botorch}
-Z95 = stats.norm.ppf(0.975)
-
-
-def _scores(y: np.ndarray, centre: np.ndarray, std: np.ndarray, logged: Any = False) -> dict[str, float]:
-    """In the user's units. Where a row was predicted in logs, its distribution is log-normal."""
-    with np.errstate(all="ignore"):
-        z = np.where(logged, np.log(y / centre) * centre, y - centre) / std
-        density = stats.norm.logpdf(z) - np.log(np.where(logged, std * y / centre, std))
-    covered = np.abs(z) <= Z95
-    return {
-        "rmse": np.sqrt(np.mean((y - centre) ** 2)),
-        "coverage": covered.mean(),
-        "density": density.mean(),
-        "p_under_90": stats.binom.cdf(covered.sum(), len(y), 0.9),
-    }
-
-
-def ours(case: Case) -> dict[str, float]:
-    centre, std, logged = np.empty((3, len(case.y)))
-    for held in case.folds():
-        model = fs.GaussianProcess().fit(case.X[~held], case.y[~held])
-        centre[held], std[held] = model.predict(case.X[held], return_std=True)
-        logged[held] = model.transforms_[case.y.name] == "log"
-    return _scores(case.y.to_numpy(), centre, std, logged > 0)
-
-
-def theirs(case: Case, peer: Callable[..., Any], cache: pytest.Cache) -> dict[str, float]:
-    """The peers take many minutes, so their predictions are kept until the data, code or versions change."""
-    X, y, folds = case.one_hot(), case.y.to_numpy(), case.folds()
-    versions = [metadata.version(name) for name in ("scikit-learn", "botorch")]
-    depends_on = b"".join(
-        [X.tobytes(), y.tobytes(), *map(bytes, folds), f"{inspect.getsource(peer)}{versions}".encode()]
-    )
-    key = f"accuracy/{hashlib.sha256(depends_on).hexdigest()}"
-    if (moments := cache.get(key, None)) is None:
-        moments = np.empty((2, len(y)))
-        for held in folds:
-            moments[:, held] = peer(X[~held], y[~held], X[held])
-        cache.set(key, moments.tolist())
-    return _scores(y, *np.array(moments))
 
 
 @pytest.fixture(scope="module")
-def scores(cases: list[Case], pytestconfig: pytest.Config) -> pd.DataFrame:
-    by_model = {"ours": {case.name: ours(case) for case in cases}}
-    for name, peer in PEERS.items():
-        by_model[name] = {case.name: theirs(case, peer, pytestconfig.cache) for case in cases}
-    table = pd.concat({name: pd.DataFrame(rows).T for name, rows in by_model.items()}, axis=1).swaplevel(axis=1)
-    print(table.round(3).to_string())
-    return table
+def every_score(cases: list[Case], pytestconfig: pytest.Config) -> pd.DataFrame:
+    scores = compared(cases, pytestconfig.cache.mkdir("peers"))
+    print(scores.round(3).to_string())
+    return scores
 
 
-def test_coverage(figure: Any, scores: pd.DataFrame) -> None:
-    means = 100 * scores["coverage"].mean()
-    size = f"{len(scores)} responses; " + ", ".join(f"{name} {means[name]:.0f}%" for name in PEERS)
-    figure("Held-out runs inside the 95% interval", size, lambda: means["ours"], "%", 97, 92, higher_is_better=True)
+@pytest.fixture(params=["all", "tuned on", "set aside"])
+def scores(request: Any, every_score: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    wanted = request.param
+    chosen = every_score if wanted == "all" else every_score[every_score["set_aside"] == (wanted == "set aside")]
+    if chosen.empty:
+        pytest.skip(f"no table is {wanted}")
+    return chosen, f"{wanted}: {len(chosen)} responses of {chosen['table'].nunique()} tables"
 
 
-def test_worst_coverage(figure: Any, scores: pd.DataFrame) -> None:
-    counts = (scores["p_under_90"] < 0.01).sum()
-    size = ", ".join(f"{name} {counts[name]}" for name in PEERS)
-    figure("Responses covered significantly under 90% (p < 0.01)", size, lambda: counts["ours"], "", at_most=0)
+def test_error(figure: Any, scores: tuple[pd.DataFrame, str]) -> None:
+    table, size = scores
+    figure("Geometric-mean RMSE, over BoTorch's", size, lambda: gmean(table["rmse"]), "×", at_most=0.88)
 
 
-def test_log_density(figure: Any, scores: pd.DataFrame) -> None:
-    means = scores["density"].mean()
-    best = means.drop("ours").idxmax()
-    work = "Mean log predictive density, above the better peer"
-    figure(work, best, lambda: means["ours"] - means[best], "", at_least=0.3, higher_is_better=True)
+def test_interval_score(figure: Any, scores: tuple[pd.DataFrame, str]) -> None:
+    table, size = scores
+    work = "Geometric-mean 95% interval score, over BoTorch's"
+    figure(work, size, lambda: gmean(table["interval"]), "×", at_most=0.76)
 
 
-def test_error(figure: Any, scores: pd.DataFrame) -> None:
-    means = np.exp(np.log(scores["rmse"]).mean())
-    best = means.drop("ours").idxmin()
-    figure("Geometric-mean RMSE, over the better peer's", best, lambda: means["ours"] / means[best], "×", at_most=0.93)
+def test_coverage(figure: Any, scores: tuple[pd.DataFrame, str]) -> None:
+    table, size = scores
+    work, size = "Held-out runs inside the 95% interval", f"{size}; BoTorch {table['peer_coverage'].mean():.0%}"
+    figure(work, size, lambda: 100 * table["coverage"].mean(), "%", 97, 93.5, higher_is_better=True)
+
+
+def test_impossible_values(figure: Any, scores: tuple[pd.DataFrame, str]) -> None:
+    table, size = scores
+    work = "Responses whose intervals reach an impossible value"
+    figure(work, f"{size}; BoTorch {table['peer_impossible'].sum():.0f}", table["impossible"].sum, "", at_most=0)
+
+
+def test_discounted_readings(figure: Any, scores: tuple[pd.DataFrame, str]) -> None:
+    table, size = scores
+    accused = table.groupby("table")["discounted"].any()
+    figure("Tables with a discounted reading", size, lambda: 100 * accused.mean(), "%", at_most=10)

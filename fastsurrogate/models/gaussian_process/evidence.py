@@ -32,7 +32,6 @@ def log_evidence(training: Training, targets: Sequence[Floats], log_slopes: Sequ
         theta = tuner.prior[PRIOR_CENTRE].copy() if theta is None else theta
         slope = 0.0 if log_slopes is None else log_slopes[position][rows].mean()
         # The constant's flat prior takes up one row.
-        evidence[position] = (len(rows) - 1) * (slope - math.log(unit)) - tuner.pose(replicates).minimise(
-            theta, 60, 0.02
-        )
+        jacobian = (len(rows) - 1) * (slope - math.log(unit))
+        evidence[position] = jacobian - tuner.pose(replicates).minimise(theta, 60, 0.02)
     return evidence

@@ -16,7 +16,7 @@ from ...notices import announce
 from .. import prediction
 from ..kernel.fit import check_size
 from ..kernel.model import KernelModel
-from ..scales import TransformChoice
+from ..scales import LogChoice, RangeChoice, TransformChoice
 from ..surrogate import Surrogate
 from ..transforms import Transform
 from . import uncertainty
@@ -57,10 +57,13 @@ class GaussianProcess(KernelModel[Posterior]):
         random_state: int | None = 0,
         categorical: Sequence[str] | None = None,
         transform: TransformChoice = "auto",
+        response_range: RangeChoice = "auto",
+        log_inputs: LogChoice = "auto",
     ) -> None:
         self.kernel, self.ard, self.trend, self.method = kernel, ard, trend, method
         self.noise_std, self.n_starts, self.random_state = noise_std, n_starts, random_state
         self.categorical, self.transform = categorical, transform
+        self.response_range, self.log_inputs = response_range, log_inputs
 
     def fit(self, X: Any, y: Any, groups: Any = None, *, y_std: Any = None) -> Self:
         """As `Model.fit`. `y_std` is the rows' known noise: one number, one per row, or shaped like `y`.

@@ -20,6 +20,8 @@ MAX_DEGREE = 10
 _PER_INPUT = {name: name for name in ("centre", "scale", "length", "low", "high")} | {"warp": "bend"}
 # The warp and the trend's curves hold this many deviations beyond the training range.
 _MARGIN = 0.5
+# The runs say nothing about an input that never varied. On this scale no change in it moves a prediction.
+_NEVER_VARIED = 1e100
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Basis:
     ) -> Self:
         """Unit length scales and no warps. `spacing` is the standardised distance between an input's levels."""
         centre = np.where(factors.categorical, 0.0, factors.centre)
-        scale = np.where(factors.categorical, 1 / spacing, factors.scale)
+        scale = np.where(factors.lower < factors.upper, factors.scale, _NEVER_VARIED)
+        scale = np.where(factors.categorical, 1 / spacing, scale)
         low, high = (factors.lower - centre) / scale - _MARGIN, (factors.upper - centre) / scale + _MARGIN
         length, warp = np.ones(len(scale)), np.zeros(len(scale))
         return cls(kernel, degree, order, unbounded, factors.level_counts, centre, scale, length, warp, low, high)
