@@ -3,35 +3,52 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING
 
 import fastsurrogate as fs
+from fastsurrogate.notices import Notice, collecting
 
 from .terminal import tell
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 # Seconds before a bar appears, and between the lines that stand for it in a log.
 BAR_AFTER, FIRST_LINE_AFTER, LINE_EVERY = 0.5, 2.0, 10.0
 
 
-class _Notices(logging.Handler):
+class _Notices:
+    """Those of the command that is running. Each is printed once: where the command chooses, or else at its end."""
+
     def __init__(self) -> None:
-        super().__init__()
-        self.given: set[str] = set()
+        self.announced: list[Notice] = []
+        self.shown: set[Notice] = set()
+
+    def show(self, notices: Iterable[Notice] | None = None, gap: bool = False) -> None:
+        new = [one for one in dict.fromkeys(self.announced if notices is None else notices) if one not in self.shown]
+        self.shown.update(new)
+        if new:
+            tell("\n".join(f"{'Warning' if one.warns else 'Note'}: {one.text}" for one in new) + "\n" * gap)
+
+
+notices = _Notices()
+
+
+class _Log(logging.Handler):
+    """What is about the work and not its result, such as the first compilation, is told at once."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (notice := record.getMessage()) not in self.given:  # Each fold of a validation would repeat it.
-            self.given.add(notice)
-            tell(notice)
+        tell(record.getMessage())
 
 
 class _Progress:
     """A bar in a terminal, and a line now and then elsewhere. Brief work shows nothing."""
 
     def __init__(self) -> None:
-        self.bar: Any = None
+        self.bar: Progress | None = None
         self.due = 0.0
         # When the first step was done, and how far that went. It may have had to compile, so it does not set the pace.
         self.first: tuple[float, int] | None = None
@@ -58,7 +75,7 @@ class _Progress:
             self.bar = None
 
 
-def _started_bar(task: str) -> Any:
+def _started_bar(task: str) -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
@@ -80,16 +97,19 @@ def _duration(seconds: float) -> str:
 
 @contextmanager
 def reporting() -> Iterator[None]:
-    """Show the library's notices, warnings and progress while the block runs."""
-    logger, notices, progress = logging.getLogger("fastsurrogate"), _Notices(), _Progress()
-    level = logger.level
-    logger.addHandler(notices)
+    """Gather the library's notices and warnings, and show its progress, while the block runs."""
+    logger, log, progress = logging.getLogger("fastsurrogate"), _Log(), _Progress()
+    level, notices.shown = logger.level, set()
+    logger.addHandler(log)
     logger.setLevel(logging.INFO)
     try:
-        with warnings.catch_warnings(), fs.progress.listening(progress):
-            warnings.showwarning = lambda message, *_, **__: logger.warning("Warning: %s", message)
+        with warnings.catch_warnings(), fs.progress.listening(progress), collecting() as notices.announced:
+            warnings.showwarning = lambda message, *_, **__: notices.announced.append(
+                getattr(message, "notice", None) or Notice("warning", str(message), warns=True)
+            )
             yield
     finally:
         progress.close()
-        logger.removeHandler(notices)
+        logger.removeHandler(log)
         logger.setLevel(level)
+        notices.show()

@@ -12,8 +12,9 @@ import typer
 
 import fastsurrogate as fs
 
-from . import designs, modelling, predicting, sweeping
+from . import designs, modelling, predicting, sweeping, taguchi
 from .activity import reporting
+from .command import Command, with_groups
 from .terminal import tell
 
 BAD_INPUT, INFEASIBLE = 2, 3
@@ -28,9 +29,9 @@ app = typer.Typer(
 )
 for command in (
     *(sweeping.sweep, modelling.fit, predicting.predict, modelling.compare, modelling.export),
-    *(designs.design, designs.taguchi),
+    *(designs.design, taguchi.taguchi),
 ):
-    app.command()(command)
+    app.command(cls=Command)(with_groups(command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -2,16 +2,13 @@
 
 import csv
 import math
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 _MOST_NAMES_SHOWN = 30
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
 def matching(name: str, known: Sequence[str]) -> str | None:
@@ -122,25 +119,3 @@ def setting_in(text: str) -> Any:
         return [item for item in items_in(text) if item]
     number = number_in(text)
     return {"true": True, "false": False, "none": None}.get(text.lower(), text if number is None else number)
-
-
-def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input or another output."""
-    taken = [(path.expanduser(), "an input") for path in inputs if path is not None]
-    for option, given in outputs.items():
-        if given is None:
-            continue
-        path = given.expanduser()
-        for other, role in taken:
-            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-                raise ValueError(f"--{option} {given} is also {role}, which would be lost; choose another file")
-        folder = path.resolve().parent
-        if path.is_dir():
-            raise ValueError(f"--{option} {given} is a folder; name a file")
-        if path.suffix.lower() in WORKBOOKS:
-            raise ValueError(f"--{option} {given}: workbooks are not written; spreadsheets open a .csv file")
-        if not path.exists() and not folder.is_dir():
-            raise ValueError(f"--{option} {given}: there is no folder {given.parent}")
-        if not os.access(path if path.exists() else folder, os.W_OK):
-            raise ValueError(f"--{option} {given} may not be written")
-        taken.append((path, f"--{option}"))

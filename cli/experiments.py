@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import fastsurrogate as fs
 from fastsurrogate.models.registry import BY_KEY
+from fastsurrogate.notices import Notice, announce
 
+from . import options
 from .arguments import assignments, matching, names_in, one_name, setting_in
-from .options import DECIMAL_MARKS
-from .terminal import tell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,12 +21,13 @@ _RUN_COLUMN = "source_run"
 
 
 class Experiments:
-    """A table of runs and its inputs. `others` are the columns that could be responses."""
+    """A table of runs, indexed by the file's rows, and its inputs. `others` are the columns that could be responses."""
 
-    def __init__(self, path: Path, sheet: str | None, decimal: str | None, inputs: Sequence[str]) -> None:
-        table = fs.read_table(path, sheet, decimal=DECIMAL_MARKS[decimal], file_rows=True)
-        self.path, self.rows, self.columns = path, table.index, list(table.columns)
-        self.table = table.set_index(_RUN_COLUMN, drop=False) if self.columns.count(_RUN_COLUMN) == 1 else table
+    def __init__(self, path: Path, reading: options.Reading, inputs: Sequence[str]) -> None:
+        table = fs.read_table(path, **reading.keywords(), file_rows=True)
+        self.path, self.columns = path, list(table.columns)
+        copies = self.columns.count(_RUN_COLUMN) == 1
+        self.table = table.set_index(_RUN_COLUMN, drop=False, append=True) if copies else table
         self.inputs = names_in("--inputs", inputs, self.columns)
         self.others = [name for name in self.columns if name not in self.inputs]
         if not self.inputs:
@@ -43,43 +44,51 @@ class Experiments:
 
     def groups(self, typed: str | None) -> pd.Series | str | None:
         if typed == "rows" and matching(typed, self.columns) is None:
-            tell("Warning: with --groups rows, repeats and copies of a run test each other, which flatters any model.")
+            text = "With --groups rows, repeats and copies of a run test each other, which flatters any model."
+            announce(Notice("leaking-validation", text, warns=True))
             return typed
         return None if typed is None else self.table[one_name("--groups", typed, self.columns)]
 
-    def encodings(
-        self, responses: list[str], categorical: list[str] | None, log: list[str] | None, no_log: list[str] | None
-    ) -> dict[str, Any]:
-        """The `categorical` and `transform` that every kind of model takes."""
-        logged, plain = names_in("--log", log, responses), names_in("--no-log", no_log, responses)
+    def modelled(self, needed: Sequence[str], goals: options.Goals, columns: options.Columns) -> list[str]:
+        """The responses that a search needs or that other options name, in the file's order."""
+        named = {*needed, *self.responses(goals.responses), *names_in("--log", columns.log, self.columns)}
+        if not (responses := [name for name in dict.fromkeys(self.others) if name in named]):
+            raise ValueError("the goals name no response, so there is nothing to model")
+        return responses
+
+    def new_model(self, responses: list[str], columns: options.Columns, family: options.Family) -> fs.Model:
+        model = BY_KEY[family.model or "gp"].model_class()()
+        settings = self._settings(responses, columns) | ({} if family.method is None else {"method": family.method})
+        if family.method is not None and "method" not in model.get_params():
+            raise ValueError(f"--method is for a Gaussian process, not for --model {family.model}")
+        typed = assignments("--set", family.set, list(model.get_params()))
+        if both := [name for name in typed if name in settings]:
+            raise ValueError(f"--set {both[0]} is already settled by another option")
+        return model.set_params(**settings, **{name: setting_in(text) for name, text in typed.items()})
+
+    def fit(self, model: fs.Model, responses: list[str], columns: options.Columns) -> None:
+        with locating(self.path):
+            model.fit(self.table[self.inputs], self.table[responses], self.groups(columns.groups))
+
+    def _settings(self, responses: list[str], columns: options.Columns) -> dict[str, Any]:
+        """The keywords of a model that these options give."""
+        known = self.inputs + responses
+        logged, plain = names_in("--log", columns.log, known), names_in("--no-log", columns.no_log, known)
         if both := [name for name in logged if name in plain]:
             raise ValueError(f"both --log and --no-log name {both[0]!r}")
-        return {
-            "categorical": names_in("--categorical", categorical, self.inputs) or None,
-            "transform": (dict.fromkeys(logged, "log") | dict.fromkeys(plain)) or "auto",
+        in_logs = dict.fromkeys(logged, True) | dict.fromkeys(plain, False)
+        settings = {
+            "categorical": names_in("--categorical", columns.categorical, self.inputs),
+            "transform": {name: "log" if in_logs[name] else None for name in responses if name in in_logs},
+            "log_inputs": {name: in_logs[name] for name in self.inputs if name in in_logs},
         }
-
-    def fitted(self, model: fs.Model, responses: list[str], groups: str | None) -> fs.Model:
-        with self.locating():
-            return model.fit(self.table[self.inputs], self.table[responses], self.groups(groups))
-
-    @contextmanager
-    def locating(self) -> Iterator[None]:
-        """Name a faulty cell's row as the file shows it."""
-        try:
-            yield
-        except fs.CellError as error:
-            raise located(error, self.path, self.rows) from None
+        return {name: value for name, value in settings.items() if value}
 
 
-def located(error: fs.CellError, path: Path, rows: pd.Index) -> ValueError:
-    return ValueError(f"{path}: column {error.column!r}, row {rows[error.position]}: {error.problem}")
-
-
-def new_model(family: str | None, method: str | None, settings: list[str] | None, **encodings: Any) -> fs.Model:
-    model = BY_KEY[family or "gp"].model_class()(**encodings)
-    if method is not None and "method" not in model.get_params():
-        raise ValueError(f"--method is for a Gaussian process, not for --model {family}")
-    known = [name for name in model.get_params() if name not in encodings]
-    chosen = {name: setting_in(text) for name, text in assignments("--set", settings, known).items()}
-    return model.set_params(**chosen | ({} if method is None else {"method": method}))
+@contextmanager
+def locating(path: Path) -> Iterator[None]:
+    """Name the file of a faulty cell."""
+    try:
+        yield
+    except fs.CellError as error:
+        raise ValueError(f"{path}: {error}") from None

@@ -13,8 +13,9 @@ import typer
 import fastsurrogate as fs
 
 from . import options
-from .arguments import bounds_in, check_outputs, matching
-from .experiments import located
+from .arguments import bounds_in, matching
+from .experiments import locating
+from .outputs import check_outputs
 from .terminal import counted, data_stream, show_json, tell
 
 GRID_PIECE = 65_536
@@ -25,14 +26,14 @@ _BYTES_PER_PREDICTION = 16
 def predict(
     model_file: options.ModelFile,
     data: Annotated[Path | None, typer.Argument(metavar="POINTS", help="A table of settings to predict.")] = None,
-    points: options.Points = None,
+    *,
+    points: Annotated[int | None, options.option("N", "Or a grid, with so many values per input.", min=2)] = None,
     bounds: options.Bounds = None,
     std: Annotated[bool, typer.Option(help="Add a new measurement's deviation, if the model gives one.")] = True,
     interval: Annotated[
         float | None, typer.Option(metavar="P", help="Add the interval that holds a new measurement with this chance.")
     ] = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
+    reading: options.Reading,
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
@@ -53,16 +54,14 @@ def predict(
         pieces: Iterable[Any] = (grid.table(start, start + GRID_PIECE) for start in range(0, total, GRID_PIECE))
     else:
         total = _lines_in(data)
-        pieces = fs.read_pieces(data, sheet, decimal=options.DECIMAL_MARKS[decimal])
+        pieces = fs.read_pieces(data, **reading.keywords())
     rows = 0
 
     def predicted() -> Iterator[Any]:
         nonlocal rows
         for piece in pieces:
-            try:
+            with locating(data or model_file):
                 table = _with_predictions(model, piece, std and uncertain, interval)
-            except fs.CellError as error:
-                raise located(error, data or model_file, piece.index) from None
             yield table
             rows += len(table)
             advance(len(table))

@@ -8,14 +8,17 @@ import math
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TextIO
+from collections.abc import Mapping
+from itertools import product
+from typing import TYPE_CHECKING, TextIO
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from fastsurrogate.reporting.tables import Table
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _IN_ASCII = str.maketrans({"±": "+/-", "²": "^2", "×": "x", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "…": "..."})
+# Wider than any table, so that no cell is cut or wrapped.
+_UNLIMITED = 1_000_000
 
 
 def printable(text: str, stream: TextIO) -> str:
@@ -41,54 +44,52 @@ def data_stream() -> TextIO:
     return sys.stdout
 
 
-def show_table(title: str, columns: Sequence[tuple[str, Sequence[str]]], labels: int = 1, turn: bool = False) -> None:
-    """The first `labels` columns are set flush left. With `turn`, a table too wide for the terminal is transposed."""
+def show_table(table: Table | None) -> None:
+    """In a terminal too narrow for it, the intervals go under their values, or the table is turned."""
+    if table is None:
+        return
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
+    drawings = []
+    for layout, stacked in product([table, table.turned()] if table.turns else [table], (False, True)):
+        drawings.append(_lines(layout, stacked))
+        if _width(drawings[-1]) <= room:
+            break
+    say(table.title, *min(drawings, key=_width), *table.notes, "")
+
+
+def _lines(table: Table, stacked: bool) -> list[str]:
+    import rich.table
+    from rich.console import Console
+    from rich.text import Text
+
+    def text(words: str, interval: str = "") -> Text:
+        after = (f"\n({interval})" if stacked else f" ({interval})") if interval else ""
+        return Text(printable(" ".join(words.split()) + after, sys.stdout))
+
+    drawn = rich.table.Table(box=None, padding=(0, 0, 0, 2))
+    for column, heading in enumerate(table.header):
+        drawn.add_column(text(heading), justify="left" if table.is_text(column) else "right", no_wrap=True)
+    for row in table.rows:
+        drawn.add_row(*(text(*cell) for cell in row))
+    Console(file=(page := io.StringIO()), width=_UNLIMITED, color_system=None, force_jupyter=False).print(drawn)
+    return [line.rstrip() for line in page.getvalue().splitlines()]
+
+
+def _width(lines: list[str]) -> int:
     from rich.cells import cell_len
 
-    def lines(grid: Sequence[Sequence[str]], left: int) -> list[str]:
-        padded = []
-        for place, cells in enumerate(grid):
-            width = max(map(cell_len, cells))
-            gaps = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-            padded.append([cell + gap if place < left else gap + cell for cell, gap in gaps])
-        return [("  " + "  ".join(row)).rstrip() for row in zip(*padded, strict=True)]
-
-    grid = [[printable(" ".join(cell.split()), sys.stdout) for cell in (name, *cells)] for name, cells in columns]
-    shown = lines(grid, labels)
-    if turn and sys.stdout.isatty() and cell_len(shown[0]) > shutil.get_terminal_size().columns:
-        shown = min(shown, lines(list(zip(*grid, strict=True)), 1), key=lambda table: cell_len(table[0]))
-    say(title, *shown, "")
-
-
-def figures(values: Iterable[Any], spec: str = ".4g") -> list[str]:
-    """Numbers in the format `spec`, without an exponent where that is no longer; empty cells for NaN."""
-
-    def figure(value: Any) -> str:
-        if not isinstance(value, float):
-            return str(value)
-        text = "" if math.isnan(value) else format(value, spec).removesuffix(".")
-        return f"{float(text):.0f}" if "e+0" in text else text
-
-    return [figure(value) for value in values]
-
-
-def telling_digits(column: pd.Series, digits: int = 4) -> str:
-    """A format with more than `digits` digits where the values share their first ones, as under a large offset."""
-    if column.dtype.kind != "f" or not (spread := column.max() - column.min()) > 0:
-        return ".7g"
-    shared = int(math.log10(column.abs().max() / spread))
-    return f"#.{min(digits + max(shared, 0), 15)}g"
+    return max(map(cell_len, lines))
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def show_json(result: Any) -> None:
+def show_json(result: object) -> None:
     say(json.dumps(_plain(result), indent=2, allow_nan=False))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """JSON has no NaN, and only text keys."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}

@@ -4,22 +4,7 @@ Each function returns a new `matplotlib.figure.Figure` that pyplot does not know
 leave it as the last value of a notebook's cell.
 """
 
-from .accuracy import comparison, measured_vs_predicted, residuals, tradeoff
-from .effects import main_effects, relevance
-from .fronts import front, front_3d
-from .maps import contours
-from .tables import augmentation, signal_to_noise
+import lazy_loader
 
-__all__ = [
-    "augmentation",
-    "comparison",
-    "contours",
-    "front",
-    "front_3d",
-    "main_effects",
-    "measured_vs_predicted",
-    "relevance",
-    "residuals",
-    "signal_to_noise",
-    "tradeoff",
-]
+# On first use, so that the terminal's summary can share `words` without waiting for matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

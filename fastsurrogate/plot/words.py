@@ -1,49 +1,65 @@
-"""Settings and predictions as short text."""
+"""Settings and predictions as short text. Figures and the summary of findings both round here."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 from ..models.base import Model
 
 # A setting needs enough to be repeated.
-_SETTING_DIGITS, _RESPONSE_DIGITS = 4, 3
+_SETTING_DIGITS, _RESPONSE_DIGITS, _READING_DIGITS = 4, 3, 5
 
 
 class Words:
-    """Rounds each quantity to a few digits of its range in the runs, so that a large offset hides nothing.
-
-    `ranges` has the least and the largest value of each numeric input and response.
-    """
+    """Rounds each quantity to a few digits of its range in the runs, so that a large offset hides nothing."""
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._responses = {name for model in models for name in model.responses_}
         self._categorical = {name for model in models for name in model.levels_}
-        self.ranges = {
-            name: (float(values.min()), float(values.max()))
+        self._spans = {
+            name: float(np.nanmax(values) - np.nanmin(values))
             for model, runs in ((model, model._training) for model in models)
             for name, values in zip(model.inputs_ + model.responses_, [*runs.codes, *runs.measured], strict=True)
-            if name not in self._categorical
         }
 
-    def value(self, name: str, value: Any) -> str:
-        if name in self._categorical:
+    def value(self, name: str, value: object) -> str:
+        if name in self._categorical or not isinstance(value, float):
             return str(value)
-        low, high = self.ranges.get(name, (0.0, 0.0))
-        return rounded(value, _RESPONSE_DIGITS if name in self._responses else _SETTING_DIGITS, high - low)
+        span = self._spans.get(name, 0.0)
+        if name in self._responses:
+            return rounded(value, _RESPONSE_DIGITS, span, padded=True)
+        return rounded(value, _SETTING_DIGITS, span)
+
+    def reading(self, name: str, value: float) -> str:
+        """With digits enough to be found again in the table of runs."""
+        return rounded(value, _READING_DIGITS, self._spans.get(name, 0.0))
 
 
-def rounded(value: float, digits: int, span: float = 0.0) -> str:
-    """`digits` significant digits, and more if `span` is a smaller order of magnitude."""
+def rounded(value: float, digits: int, span: float = 0.0, padded: bool = False) -> str:
+    """`digits` significant digits, and more if `span` is a smaller order of magnitude. `padded` keeps last zeros."""
     if value == 0 or not math.isfinite(value):
         return "0" if value == 0 else "–"
     if 0 < span < abs(value):
         digits += max(math.floor(math.log10(abs(value))) - math.floor(math.log10(span)), 0)
     short = float(f"{value:.{digits}g}")
+    if padded and "e" not in (text := f"{short:#.{digits}g}"):
+        return text.removesuffix(".")
     return f"{short:.15g}" if abs(short) < 1e7 or digits > 6 else f"{short:.{digits}g}"
 
 
-def in_a_sentence(parts: Sequence[Any]) -> str:
+def chance(probability: float) -> str:
+    """In whole percent, and never a certainty."""
+    if math.isnan(probability):
+        return "–"
+    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_a_sentence(parts: Sequence[object]) -> str:
     """Such as "a, b and c"."""
     *others, last = map(str, parts)
     return f"{', '.join(others)} and {last}" if others else last

@@ -27,7 +27,7 @@ def test_a_terminal_without_unicode(folder):
     line = "sweep edm.csv --inputs material,current,pulse --maximize MRR --points 5 --method ml"
     ended = subprocess.run([*PROGRAM, *line.split()], env=os.environ | {"PYTHONIOENCODING": "ascii"}, **PIPES)
     assert ended.returncode == 0, ended.stderr
-    assert all(part in ended.stdout.decode("ascii") for part in ("+/-", r"\u77f3\u58a8"))
+    assert all(part in ended.stdout.decode("ascii") for part in ("R^2", r"\u77f3\u58a8"))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

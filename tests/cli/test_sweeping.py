@@ -28,7 +28,7 @@ def test_the_papers_settings(command, edm, edm_ml):
 
 def test_what_people_read(command):
     status, out, _ = command(PAPER)
-    parts = ["RMSE", "Recommended settings", "knee", "5.96", "10.14 ± 0.82", "Best measured runs", "skipped"]
+    parts = ["RMSE", "Recommended settings", "knee", "5.96", "5.06 (4.29 to 5.84)", "Best measured runs", "skipped"]
     places = [out.index(part) for part in parts]
     assert (status, places) == (0, sorted(places))
     assert "no better than the mean" not in out
@@ -69,8 +69,8 @@ def test_every_goal_reaches_the_library(command, saved):
         extrapolate=True,
         resolution=0.05,
     )
-    status, out, _ = command(line)
-    assert (status, "outside the region of the runs" in out) == (0, True)
+    status, _, err = command(line)
+    assert (status, "unlike any run" in err) == (0, True)
     assert_frame_equal(fs.read_table("front.csv"), front.table.reset_index(drop=True), check_dtype=False)
 
 
@@ -102,7 +102,7 @@ def test_logs_are_named_and_scored(command):
     line = scattered(2, 20, life=lambda table: 10 ** (4 * table["x0"] + table["x1"]))
     out = command(f"{line} --maximize life --points 11").out
     assert "Fitted in logs: life" in out
-    assert "log(life)" in out
+    assert "life, in logs" in out
     assert command(f"{line} --maximize life --points 11 --no-log life --json").json["transforms"] == {"life": None}
 
 
@@ -134,7 +134,7 @@ def test_no_feasible_setting(command, folder):
         (f"{TABLE} --minimize Ra --bounds current=5-9", "LOW:HIGH"),
         (f"{TABLE} --minimize Ra --confidence 95", "confidence"),
         (f"{TABLE} --minimize Ra --resolution 5", "resolution"),
-        (f"{TABLE} --minimize Ra --confidence 0.9 --model lssvm", "no deviation"),
+        (f"{TABLE} --minimize Ra --confidence 0.9 --model lssvm", "no standard deviation"),
         (f"{TABLE} --minimize Ra --method ml --model surface", "--method is for"),
         (f"{TABLE} --minimize Ra --set colour=red", "'colour'"),
         (f"{TABLE} --minimize Ra --search nsga2 --points 5", "--points is for a grid"),

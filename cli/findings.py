@@ -1,0 +1,45 @@
+"""The summary of findings, drawn in the terminal, as JSON or as a report."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import fastsurrogate as fs
+
+from . import options
+from .activity import notices
+from .terminal import say, show_json, show_table, tell
+
+if TYPE_CHECKING:
+    from fastsurrogate.reporting.findings import Findings
+
+
+def summarised(model: fs.Model, validating: options.Validating, front: fs.Front | None = None) -> Findings:
+    from fastsurrogate.reporting.findings import Findings, validated
+
+    validation = validated(model, validating.folds) if validating.validate else None
+    return Findings([model], [validation], front, notices.announced)
+
+
+def present(findings: Findings, report: Path | None, as_json: bool) -> None:
+    if report is not None:
+        from fastsurrogate.reporting.report import as_html
+
+        with fs.atomic(report) as temporary:
+            temporary.write_text(as_html(findings), encoding="utf-8", errors="replace")
+        tell(f"Wrote the report to {report}.")
+    if as_json:
+        notices.show(findings.notices)
+        show_json(findings.record())
+        return
+    say(*findings.description, "")
+    show_table(findings.accuracy)
+    say(*findings.verdicts, "")
+    notices.show(findings.notices, gap=True)
+    if (advice := findings.recommendations) is not None:
+        show_table(advice.picks)
+        for sentence in advice.remarks:
+            say(sentence, "")
+        show_table(advice.measured)
+        say(advice.search)

@@ -1,0 +1,86 @@
+"""What `sweep` and `suggest` start from: goals, and a saved model or a table to fit one to."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fastsurrogate as fs
+
+from . import options
+from .arguments import assignments, bounds_in, limits_in, names_in, one_name
+from .command import options_given
+from .experiments import Experiments
+from .outputs import WORKBOOKS
+
+Source = Annotated[Path, typer.Argument(metavar="DATA", help="A table of runs, or a model file written by fit.")]
+Inputs = Annotated[list[str] | None, options.names("A table's input columns, as in a,b,c.")]
+
+_TABLES = (".csv", ".tsv", ".txt", ".data", ".dat", *WORKBOOKS)
+
+
+class Study:
+    """Every option is checked before anything is fitted. `goals` are a search's keywords."""
+
+    def __init__(
+        self,
+        data: Path,
+        inputs: list[str] | None,
+        goals: options.Goals,
+        reading: options.Reading,
+        columns: options.Columns,
+        family: options.Family,
+    ) -> None:
+        self.runs, self._columns = None, columns
+        if data.suffix.lower() == ".fsm" or (not inputs and data.suffix.lower() not in _TABLES):
+            if fitting := options_given(reading, columns, family) + ["--responses"] * bool(goals.responses):
+                raise ValueError(f"{fitting[0]} is for a table of runs; a model file is already fitted")
+            self._model = model = _loaded(data, inputs)
+            self.goals, _ = _goals_in(goals, model.inputs_, model.responses_, model.levels_)
+        elif inputs:
+            self.runs = runs = Experiments(data, reading, inputs)
+            self.goals, needed = _goals_in(goals, runs.inputs, runs.others, runs.text_levels())
+            self._responses = runs.modelled(needed, goals, columns)
+            self._model = runs.new_model(self._responses, columns, family)
+        else:
+            raise ValueError("--inputs is required with a table: name the columns that were set in each run")
+        if goals.confidence is not None and not hasattr(self._model, "predict_interval"):
+            kind = type(self._model).__name__
+            raise ValueError(f"--confidence needs a model with intervals; {kind} gives no standard deviation")
+
+    def fitted(self) -> "fs.Model":
+        if self.runs is not None:
+            self.runs.fit(self._model, self._responses, self._columns)
+        return self._model
+
+
+def _loaded(path: Path, inputs: list[str] | None) -> "fs.Model":
+    try:
+        model = fs.load(path)
+    except ValueError as error:
+        hint = "" if path.suffix.lower() == ".fsm" else "; if it is a table of runs, --inputs is required"
+        raise ValueError(f"{error}{hint}") from None
+    if inputs and len(names_in("--inputs", inputs, model.inputs_)) < len(model.inputs_):
+        raise ValueError(f"--inputs names only some of the model's inputs, {', '.join(model.inputs_)}; leave it out")
+    return model
+
+
+def _goals_in(
+    typed: options.Goals, inputs: list[str], others: list[str], levels: dict[str, list[Any]]
+) -> tuple[dict[str, Any], list[str]]:
+    """The keywords of a search, and which of the `others`, the columns that could be responses, they need."""
+    defined = assignments("--define", typed.define)
+    known = list(dict.fromkeys([*defined, *inputs, *others]))
+    every: dict[str, Any] = {
+        "minimize": names_in("--minimize", typed.minimize, known),
+        "maximize": names_in("--maximize", typed.maximize, known),
+        "limits": limits_in(typed.limit, known),
+        "define": defined,
+        "by": None if typed.by is None else one_name("--by", typed.by, inputs),
+        "extrapolate": typed.extrapolate,
+    }
+    goals = {name: value for name, value in every.items() if value}
+    if typed.confidence is not None:
+        goals["confidence"] = typed.confidence
+    needed = fs.goal_responses(inputs, others, **goals)
+    return goals | {"bounds": bounds_in(typed.bounds, inputs, levels)}, needed

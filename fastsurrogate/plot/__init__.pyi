@@ -1,0 +1,11 @@
+from .accuracy import comparison as comparison
+from .accuracy import measured_vs_predicted as measured_vs_predicted
+from .accuracy import residuals as residuals
+from .accuracy import tradeoff as tradeoff
+from .effects import main_effects as main_effects
+from .effects import relevance as relevance
+from .fronts import front as front
+from .fronts import front_3d as front_3d
+from .maps import contours as contours
+from .tables import augmentation as augmentation
+from .tables import signal_to_noise as signal_to_noise
