@@ -5,8 +5,8 @@ import numpy as np
 from .._settings import listed
 from .._trees import Tree, level, variable
 from ..notices import Notice
+from ..space.formulas import weighted_sum
 from ..space.grid import Grid
-from .definitions import weighted_sum
 from .problem import Problem
 
 # An input with less than this standardised part in a plane's equation is not solved for.

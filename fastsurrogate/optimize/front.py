@@ -49,12 +49,15 @@ class Front:
     models: list[Model]
     search: Search
     notices: list[Notice]
+    pruned: int
+    columns: dict[str, str]
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __repr__(self) -> str:
         counts = f"{self.evaluated:,} evaluated, {self.skipped:,} skipped, {self.feasible:,} feasible"
+        counts += f", {self.pruned:,} pruned" * bool(self.pruned)
         lines = [f"Front of {len(self):,} points ({counts})", str(self.picks)]
         return "\n".join(lines + [f"{level}: {reason}" for level, reason in self.infeasible_levels.items()])
 
@@ -66,6 +69,7 @@ class Outcome(NamedTuple):
     evaluated: int
     skipped: int
     feasible: int
+    pruned: int = 0
 
 
 def assemble(
@@ -83,7 +87,7 @@ def assemble(
     if uncovered := problem.uncovered_limits():
         text = f"confidence covers limits on responses only, so {listed(uncovered)} is met by the predicted value."
         notices.append(Notice("limit-without-confidence", text, warns=True))
-    table = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
+    table, added = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
     objectives, rows = [table[name].to_numpy() for name in goals.objectives], []
     for start, stop in pairwise([0, *np.cumsum([batch.shape[1] for batch in fronts.values()])]):
         rows += [start + pick for pick in _picks([values[start:stop] for values in objectives], goals.signs)]
@@ -93,15 +97,17 @@ def assemble(
         picks.index = pd.Index(labels, name="pick")
     else:
         picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
-    evaluated, skipped, feasible = (sum(counts) for counts in zip(*(one[1:] for one in outcomes.values()), strict=True))
+    evaluated, skipped, feasible, pruned = map(sum, zip(*(one[1:] for one in outcomes.values()), strict=True))
     reasons = {level: str(error) for level, error in failures.items()}
     notices += _far_predictions(models, picks[goals.objectives])
     announce(*notices)
     measured = best_runs(models, problem)
-    return Front(table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search, notices)
+    return Front(
+        table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search, notices, pruned, added
+    )
 
 
-def _table(problem: Problem, batch: Floats) -> pd.DataFrame:
+def _table(problem: Problem, batch: Floats) -> tuple[pd.DataFrame, dict[str, str]]:
     extras = {}
     for row, response in problem.responses.items():
         if response.fitted.has_std:
@@ -115,12 +121,13 @@ def _table(problem: Problem, batch: Floats) -> pd.DataFrame:
     problem.measure_distance(batch)
     distance = extras["extrapolation"] = batch[problem.distance]
     distance[(distance > 1) & (distance <= problem.largest + (problem.largest - 1))] = 1
-    columns = problem.columns(batch)
-    for name, values in extras.items():
+    columns, added = problem.columns(batch), {}
+    for role, values in extras.items():
+        name = role
         while name in columns:  # The user's own names come first.
             name += "_"
-        columns[name] = values
-    return pd.DataFrame(columns, copy=False)
+        columns[name], added[role] = values, name
+    return pd.DataFrame(columns, copy=False), added
 
 
 def _picks(objectives: list[Floats], signs: Floats) -> list[int]:

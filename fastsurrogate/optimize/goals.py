@@ -1,29 +1,17 @@
 """What a search is asked for: objectives, limits and defined quantities, parsed once and never evaluated as code."""
 
-import math
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from .._arrays import Floats
 from .._settings import as_names, check_choice, check_number, listed
-from .definitions import words_in
+from ..space.formulas import words_in
+from ..space.limits import Limit, known_name, parse_limit
 
 MAX_OBJECTIVES = 32
-MAX_LIMIT_LENGTH = 1000
-
-_NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-_SIGN = r" *(<=|>=|<|>) *"
-# A name is whatever is left between the comparisons, so it needs no quoting. Each form lists what it captures.
-_LIMIT_FORMS = {
-    "name sign number": re.compile(rf"(.*\S){_SIGN}{_NUMBER}"),
-    "bound turned name sign number": re.compile(rf"{_NUMBER}{_SIGN}(.*\S){_SIGN}{_NUMBER}"),
-    "bound turned name": re.compile(rf"{_NUMBER}{_SIGN}(.*\S)"),
-}
-_TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "−": "-"})
 
 
 class GoalKeywords(TypedDict, total=False):
@@ -41,29 +29,6 @@ class GoalKeywords(TypedDict, total=False):
     by: str | None
     # Whether to try settings that are unlike any run.
     extrapolate: bool
-
-
-@dataclass(frozen=True)
-class Limit:
-    """`value` is the "lower" or the "upper" end of what `name` may be, and itself is allowed unless `strict`."""
-
-    name: str
-    sense: Literal["lower", "upper"]
-    value: float
-    strict: bool = False
-
-    @property
-    def sign(self) -> float:
-        """The direction in which a value breaks the limit."""
-        return 1.0 if self.sense == "upper" else -1.0
-
-    @property
-    def last(self) -> float:
-        """The last number that is allowed."""
-        return math.nextafter(self.value, -self.sign * math.inf) if self.strict else self.value
-
-    def __str__(self) -> str:
-        return f"{self.name} {'<' if self.sense == 'upper' else '>'}{'' if self.strict else '='} {self.value:.15g}"
 
 
 @dataclass(frozen=True)
@@ -96,7 +61,7 @@ def read_goals(given: GoalKeywords, names: list[str], categorical: Collection[st
     known = list(dict.fromkeys([*names, *define]))
 
     def quantity(argument: str, text: str) -> str:
-        if (name := _known_name(text, known)) is None:
+        if (name := known_name(text, known)) is None:
             raise ValueError(
                 f"{argument} names {text!r}, but the inputs, responses and definitions are {listed(known)}"
             )
@@ -113,7 +78,10 @@ def read_goals(given: GoalKeywords, names: list[str], categorical: Collection[st
     limits = []
     for text in as_names(given.get("limits")):
         limits += parse_limit(text, known)
-        quantity(f"the limit {text!r}", limits[-1].name)
+        if (name := limits[-1].name) in known:
+            quantity(f"the limit {text!r}", name)
+        else:
+            define[name] = name
     if (confidence := given.get("confidence")) is not None:
         confidence = check_number("confidence", confidence, 0.5, 1, ends="[)")
     extrapolate = given.get("extrapolate", False)
@@ -134,49 +102,9 @@ def goal_responses(inputs: Iterable[str], candidates: Iterable[str], **goals: Un
     return [name for name in others if name in used]
 
 
-def parse_limit(text: str, known: list[str]) -> list[Limit]:
-    """One limit from "Ra <= 8" or "8 >= Ra", and two from "4 <= Ra <= 8"."""
-    if len(text) > MAX_LIMIT_LENGTH:
-        raise ValueError(f"a limit has {len(text):,} characters; the most is {MAX_LIMIT_LENGTH:,}")
-    matches = {fields: form.fullmatch(_plain(text)) for fields, form in _LIMIT_FORMS.items()}
-    readings = [dict(zip(fields.split(), match.groups(), strict=True)) for fields, match in matches.items() if match]
-    for parts in readings:
-        if (name := _known_name(parts["name"], known)) is None:
-            continue
-        sides = [(parts.get("turned"), ">", parts.get("bound")), (parts.get("sign"), "<", parts.get("number"))]
-        limits = [
-            Limit(name, "upper" if sign[0] == upper else "lower", float(number), "=" not in sign)
-            for sign, upper, number in sides
-            if sign and number
-        ]
-        if len({limit.sense for limit in limits}) == len(limits) and all(math.isfinite(one.value) for one in limits):
-            return limits
-        break
-    else:
-        if unknown := [parts["name"] for parts in readings if not set(parts["name"]) & set("<>=")]:
-            raise ValueError(
-                f"the limit {text!r} names {unknown[0]!r}, but the inputs, responses and definitions are "
-                f"{listed(known)}; to limit a formula, name it with define"
-            )
-    raise ValueError(f"cannot read the limit {text!r}; write it like 'Ra <= 8', 'Ra > 0.5' or '4 <= Ra <= 8'")
-
-
 def _read_definitions(define: Any) -> dict[str, str]:
     if not isinstance(define, Mapping | None):
         raise ValueError(f"define must map each name to a formula, such as {{'cost': '2*a + b'}}, not {define!r}")
     if any(not str(name).strip() for name in define or ()):
         raise ValueError("define has an empty name")
     return {str(name).removeprefix("`").removesuffix("`"): str(formula) for name, formula in (define or {}).items()}
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.translate(_TYPOGRAPHY).split())
-
-
-def _known_name(text: str, known: list[str]) -> str | None:
-    """The one name that `text` spells, with or without backticks."""
-    if text in known:
-        return text
-    spellings = {_plain(text), _plain(text.removeprefix("`").removesuffix("`"))}
-    matches = [name for name in known if _plain(name) in spellings]
-    return matches[0] if len(matches) == 1 else None

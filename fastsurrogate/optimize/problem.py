@@ -19,10 +19,11 @@ from ..data.factors import MAX_LEVELS
 from ..models.base import Model
 from ..notices import Notice
 from ..space.bounds import Domain, as_axis, axis_codes, factors_of, shared_inputs
+from ..space.formulas import parse_definitions
 from ..space.grid import Grid
+from ..space.limits import Limit
 from ..space.region import Region
-from .definitions import parse_definitions
-from .goals import GoalKeywords, Limit, read_goals
+from .goals import GoalKeywords, read_goals
 from .pareto.dominance_filter import Screening
 from .responses import Response, shared_factors
 

@@ -1,42 +1,109 @@
 """What each input may be in a search: its training range or levels, narrowed or replaced by the user's bounds."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
+from .._arrays import Floats, Ints
 from .._settings import check_number, listed
 from ..data.columns import numbers_of
-from ..data.factors import Factors, Level
+from ..data.factors import MAX_INPUTS, Factors, Level, levels_of
+from ..data.training import Training
 from ..exceptions import CellError
 
 MAX_AXIS_VALUES = 10_000_000
+# A value this close to an end or a step, as a share of the range, is taken to be on it.
+ROUNDING = 1e-9
+# By name: a tuple (low, high) or (low, high, step), a set or list of values, or one value.
+Bounds = Mapping[str, Any]
 # Below this, a whole number is exact as a double.
 _EXACT = 2**53
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Any number from `low` to `high`, or only the listed `values`: levels, or ascending numbers."""
+    """Any number from `low` to `high`, or only the listed `values`: levels, or ascending numbers.
+
+    With `log`, a range is covered evenly in logs. Below `floor` logs are not taken, so that it may start at 0.
+    """
 
     low: float = 0.0
     high: float = 0.0
     values: np.ndarray | None = None
+    log: bool = False
+    floor: float = 0.0
 
     def axis(self, points: int) -> np.ndarray:
-        return np.linspace(self.low, self.high, points) if self.values is None else self.values
+        if self.values is not None:
+            return self.values
+        return self.from_unit(np.linspace(0, 1, points)) if self._in_logs else np.linspace(self.low, self.high, points)
+
+    def from_unit(self, unit: Floats) -> Floats:
+        """The numbers that lie these shares of the way from `low` to `high`."""
+        if not self._in_logs:
+            return np.where(unit == 1, self.high, self.low + unit * (self.high - self.low))
+        start = max(self.low, self.floor)
+        return np.where(unit == 0, self.low, np.where(unit == 1, self.high, start * (self.high / start) ** unit))
+
+    def to_unit(self, values: Floats) -> Floats:
+        if not self._in_logs:
+            return (values - self.low) / (self.high - self.low or 1.0)
+        start = max(self.low, self.floor)
+        return np.log(np.maximum(values, self.floor or start * ROUNDING) / start) / np.log(self.high / start)
+
+    @property
+    def _in_logs(self) -> bool:
+        return self.log and self.high > max(self.low, self.floor) > 0
 
 
-def factors_of(model: Any) -> list[Factors]:
-    """The factors of one fitted model, or of each in a list."""
+@runtime_checkable
+class Trained(Protocol):
+    """A model, as far as this package knows of them."""
+
+    @property
+    def _training(self) -> Training: ...
+
+
+def nearest(values: Floats, given: Floats) -> Ints:
+    """The position of the nearest of the ascending `values` to each that is `given`."""
+    above = np.minimum(values.searchsorted(given), len(values) - 1)
+    below = np.maximum(above - 1, 0)
+    return np.where(given - values[below] <= values[above] - given, below, above)
+
+
+def trainings_of(model: Trained | Sequence[Trained]) -> list[Training]:
+    """The runs of one fitted model, or of each in a list."""
     models = list(model) if isinstance(model, list | tuple) else [model]
-    if not models or not all(hasattr(one, "_fit_training") for one in models):
+    trainings = [one._training for one in models if isinstance(one, Trained)]
+    if not models or len(trainings) < len(models):
         raise ValueError("model must be a fitted fastsurrogate model, or a list of them")
-    return [one._training.factors for one in models]
+    return trainings
+
+
+def factors_of(model: Trained | Sequence[Trained]) -> list[Factors]:
+    return [training.factors for training in trainings_of(model)]
+
+
+def read_factors(given: Bounds, logs: Collection[str] = ()) -> tuple[Factors, dict[str, Domain]]:
+    """Inputs that only their bounds describe. Those that list anything but numbers are categorical."""
+    if not isinstance(given, Mapping) or not 1 <= len(given) <= MAX_INPUTS:
+        raise ValueError(f"give from 1 to {MAX_INPUTS} inputs by name, such as {{'T': (160, 200), 'tool': ['A', 'B']}}")
+    domains, levels = {}, {}
+    for key, bound in given.items():
+        name = str(key)
+        if (values := as_axis(name, bound)).dtype.kind in "iuf":
+            domains[name] = replace(_numbers(name, bound), log=name in logs)
+        else:
+            levels[name] = levels_of(pd.Series(values, name=name))
+            domains[name] = Domain(values=as_axis(name, levels[name]))
+    if unfit := [name for name in logs if name not in domains or domains[name].low <= 0]:
+        raise ValueError(f"only an input with a positive range can be in logs, and {listed(unfit)} is not one")
+    return Factors(list(domains), levels, np.array([(one.low, one.high) for one in domains.values()])), domains
 
 
 def shared_inputs(tables: Sequence[Factors]) -> dict[str, tuple[float, float] | list[Level]]:

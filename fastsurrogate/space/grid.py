@@ -13,7 +13,7 @@ from ..exceptions import CoarseGridError
 from .bounds import MAX_AXIS_VALUES, Domain, as_axis, axis_codes, factors_of, input_domains
 from .tiles import FoldedGrid
 
-MAX_POINTS = 10**12
+MAX_POINTS = 10**18
 DEFAULT_POINTS = 2_000_000
 FEWEST_DEFAULT_VALUES = 8
 
@@ -22,7 +22,7 @@ class Grid:
     """Every combination of the values of its axes. No point is stored.
 
     `axes` maps each name to its values, in the order given. Points are numbered in C order, so the last axis
-    varies fastest. A grid has at most 10¹² points, and an axis at most 10⁷ values.
+    varies fastest. A grid has at most 10¹⁸ points, and an axis at most 10⁷ values.
     """
 
     def __init__(self, axes: Mapping[str, Any]) -> None:

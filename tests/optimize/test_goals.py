@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fastsurrogate as fs
-from fastsurrogate.optimize.goals import parse_limit
+from fastsurrogate.space.limits import parse_limit
 
 NAMES = ["Ra", "Ra (µm)", "feed, mm/rev", "fines <75", "0"]
 
@@ -79,7 +79,7 @@ def test_formulas_are_worked_out(model, formula, expected):
         ({"minimize": "tool"}, "categorical"),
         ({"maximize": "yield"}, "both"),
         ({"limits": ["Rz <= 1"]}, "names 'Rz'"),
-        ({"limits": ["2*yield <= 1"]}, "define"),
+        ({"limits": ["2*yeild <= 1"]}, "names 'yeild'"),
         ({"limits": ["tool <= 1"]}, "categorical"),
         ({"limits": ["1" * 2000]}, "characters"),
         ({"confidence": 1}, "confidence"),

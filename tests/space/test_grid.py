@@ -76,7 +76,7 @@ def test_too_many_inputs_for_the_default_name_the_alternative():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"points": 10**9}, "limit is 1,000,000,000,000"),
+        ({"points": 10**10}, "limit is 1,000,000,000,000,000,000"),
         ({"points": 10**9, "bounds": {"pulse": 2}}, "points"),
         ({"points": 1}, "points"),
         ({"points": 2.5}, "points"),

@@ -1,8 +1,8 @@
-"""The formulas of `define`, as expression trees. Python's parser reads them, and nothing is ever executed."""
+"""Formulas as expression trees. Python's parser reads them, and nothing is ever executed."""
 
 import ast
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 
@@ -11,7 +11,7 @@ import numpy as np
 from .._settings import listed
 from .._trees import Tree, apply, constant, level, variable
 from ..data.factors import Factors
-from ..space.bounds import axis_codes
+from .bounds import axis_codes
 
 MAX_FORMULA_LENGTH = 10_000
 MAX_DEFINITIONS = 200
@@ -41,7 +41,8 @@ def parse_definitions(define: Mapping[str, str], names: list[str], factors: Fact
         try:
             trees[names.index(name)] = _Parser(names, factors).parse(formula)
         except ValueError as error:
-            raise ValueError(f"cannot define {name!r} as {formula[:200]!r}: {error}") from None
+            what = f"read {name!r}" if name == formula else f"define {name!r} as {formula[:200]!r}"
+            raise ValueError(f"cannot {what}: {error}") from None
     try:
         order = list(TopologicalSorter({row: tree.rows for row, tree in trees.items()}).static_order())
     except CycleError as error:
@@ -53,6 +54,21 @@ def parse_definitions(define: Mapping[str, str], names: list[str], factors: Fact
 def words_in(formula: str) -> list[str]:
     """What a formula may be using as names."""
     return [match[1] or match[5] for match in _TOKEN.finditer(formula) if match[1] or match[5]]
+
+
+def unknown_names(formula: str, known: Collection[str]) -> list[str]:
+    """The words of a formula that are no names, functions or constants. A level after == is not looked at."""
+    words = words_in(re.sub(r"==\s*\w+", "", formula))
+    return [word for word in words if word not in known and word not in (*_FUNCTIONS, *_EXTREMES, *_CONSTANTS)]
+
+
+def sources_of(rows: Iterable[int], trees: Mapping[int, Tree]) -> set[int]:
+    """These rows, and all that they read through the ordered `trees`."""
+    sources = set(rows)
+    for row in reversed(list(trees)):
+        if row in sources:
+            sources |= trees[row].rows
+    return sources
 
 
 def weighted_sum(terms: Iterable[tuple[float, Tree]], intercept: float = 0.0) -> Tree:
