@@ -10,11 +10,9 @@ import pandas as pd
 from .._arrays import Floats
 from .._settings import listed
 from ..exceptions import CellError
+from .frames import Data, as_pandas
 
 RUN_INDEX, ROW_INDEX = "source_run", "row"
-
-# A table (pandas, polars, Arrow), a column or an array.
-Data = Any
 
 
 def row_labels(index: pd.Index) -> pd.Index:
@@ -39,9 +37,9 @@ def level_key(text: str) -> str:
     return "".join(text.split()).casefold()
 
 
-def as_table(data: Any, argument: str, prefix: str) -> pd.DataFrame:
+def as_table(data: Data, argument: str, prefix: str) -> pd.DataFrame:
     """A DataFrame, Series or array as a DataFrame. Unnamed columns are `prefix`, or `prefix` and a number."""
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data := as_pandas(data), pd.DataFrame):
         return data
     if isinstance(data, pd.Series):
         return data.to_frame(prefix if data.name is None else data.name)
@@ -51,10 +49,12 @@ def as_table(data: Any, argument: str, prefix: str) -> pd.DataFrame:
     return pd.DataFrame(array, columns=_names_for(array, prefix), copy=False)
 
 
-def as_array(data: Any, argument: str) -> np.ndarray:
+def as_array(data: Data, argument: str) -> np.ndarray:
     """An array in which numbers stay numbers beside text, and masked cells are empty."""
     if isinstance(data, np.ma.MaskedArray):
         return np.ma.filled(data.astype(np.float64), np.nan)
+    if hasattr(data, "toarray"):
+        raise ValueError(f"{argument} is sparse; pass {argument}.toarray()")
     try:
         array = np.asarray(data)
     except ValueError:
@@ -88,8 +88,8 @@ def counted_cells(column: pd.Series) -> Counter[Any]:
     return counts
 
 
-def is_empty(cell: Any) -> bool:
-    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
+def is_empty(cell: object) -> bool:
+    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True  # type: ignore[call-overload]
 
 
 def numbers_of(column: pd.Series, gaps: bool = False) -> Floats:
@@ -121,15 +121,15 @@ def is_categorical(column: pd.Series) -> bool:
     counts = counted_cells(column)
     if not any(isinstance(cell, str | bool | np.bool_) for cell in counts):
         return False
-    strays = [cell for cell in counts if not _reads_as_number(str(cell))]
-    words = sum(counts[cell] for cell in strays if not _reads_as_number(str(cell).replace(",", ".")))
+    strays = [cell for cell in counts if not reads_as_number(str(cell))]
+    words = sum(counts[cell] for cell in strays if not reads_as_number(str(cell).replace(",", ".")))
     if strays and 2 * words <= len(column):
         remedy = "correct it, or name the column as categorical"
         raise cell_error(column, column.tolist().index(strays[0]), f"{str(strays[0])!r} is not a number; {remedy}")
     return bool(strays) or all(isinstance(cell, str) for cell in counts)
 
 
-def plain_numbers(data: Any, prefix: str) -> tuple[list[str], Floats] | None:
+def plain_numbers(data: Data, prefix: str) -> tuple[list[str], Floats] | None:
     """The names and a (columns, rows) copy of an array of finite numbers, which needs no detour through pandas."""
     if type(data) is not np.ndarray or data.dtype.kind not in "iuf" or data.ndim not in (1, 2):
         return None
@@ -141,7 +141,7 @@ def _names_for(array: np.ndarray, prefix: str) -> list[str]:
     return [prefix] if array.ndim == 1 else [f"{prefix}{number}" for number in range(array.shape[1])]
 
 
-def _reads_as_number(text: str) -> bool:
+def reads_as_number(text: str) -> bool:
     try:
         return "_" not in text and bool(np.isfinite(float(text)))
     except ValueError:

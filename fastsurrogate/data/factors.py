@@ -1,8 +1,8 @@
 """A model's inputs: their names, levels, ranges and scaling, and the way between settings and codes."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,33 +12,42 @@ from .._arrays import Floats
 from .._compiled.point.coding import code_points, pack_layout
 from .._settings import listed
 from ..exceptions import CellError
+from ..notices import Notice, announce
 from .columns import (
     as_array,
     as_table,
     cell_error,
     columns_of,
-    counted_cells,
     is_categorical,
-    level_key,
     numbers_of,
     plain_numbers,
 )
+from .frames import Data, as_pandas, is_one_point
+from .levels import MAX_LEVELS as MAX_LEVELS
+from .levels import Level, code_levels, levels_of, values_of
+from .log_inputs import LogInputs
 
 MAX_INPUTS = 200
-MAX_LEVELS = 500
-
-Level = str | float | int | bool
+# A prediction gets a warning if an input passes the runs' range by more than this share of it.
+_MARGIN = 0.1
 
 
 class Factors:
     """What the training rows say about each input. Never changed once made.
 
     `levels` has the categorical inputs only. `level_counts` (0 for a numeric input), `lower`, `upper`, `centre`
-    and `scale` have one entry per input and describe codes. `scale` is the sample deviation, or 1 if that is 0.
+    and `scale` have one entry per input and describe codes. `scale` is the sample standard deviation, or 1 if
+    that is 0. `log_inputs` is what a fit chose.
     """
 
-    def __init__(self, names: Sequence[str], levels: Mapping[str, list[Level]], codes: Floats) -> None:
-        self.names, self.levels = list(names), dict(levels)
+    def __init__(
+        self,
+        names: Sequence[str],
+        levels: Mapping[str, list[Level]],
+        codes: Floats,
+        log_inputs: LogInputs | None = None,
+    ) -> None:
+        self.names, self.levels, self.log_inputs = list(names), dict(levels), log_inputs or LogInputs()
         self.level_counts = np.array([len(levels.get(name, ())) for name in names], dtype=np.int64)
         self.categorical = self.level_counts > 0
         self.lower = np.where(self.categorical, 0.0, codes.min(axis=1))
@@ -48,7 +57,7 @@ class Factors:
     @cached_property
     def level_values(self) -> list[Floats]:
         """For each input, the numbers that stand for its levels in points; empty for a numeric input."""
-        return [_values_of(self.levels.get(name, [])) for name in self.names]
+        return [values_of(self.levels.get(name, [])) for name in self.names]
 
     @cached_property
     def layout(self) -> Floats:
@@ -56,34 +65,67 @@ class Factors:
         lower, upper = self.points(np.column_stack([self.lower, self.upper]))
         return pack_layout(lower, upper, self.level_values)
 
+    @cached_property
+    def _near(self) -> Floats:
+        """(2, d): the least and the most code of each input at which a prediction gets no warning."""
+        ends = self.log_inputs.modelled(np.column_stack([self.lower, self.upper])).T
+        near = ends + _MARGIN * (ends - ends[::-1]) + 1e-6 * np.abs(ends) * (ends[0] == ends[1]) * [[-1], [1]]
+        for position in self.log_inputs.floors:
+            near[:, position] = np.exp(near[:, position]) * [self.lower[position] > 0, 1]
+        return near
+
+    @cached_property
+    def _near_layout(self) -> Floats:
+        return pack_layout(self._near[0], self._near[1], self.level_values)
+
     def position(self, name: str) -> int:
         if name not in self.names:
             raise ValueError(f"{name!r} is not an input; the inputs are {listed(self.names)}")
         return self.names.index(name)
 
-    def codes(self, X: Any) -> Floats:
-        """The (d, m) codes of a DataFrame or of points."""
-        count, codes_between = self.reader(X)
+    def codes(self, X: Data, warn: bool = False) -> Floats:
+        """The (d, m) codes of a table, of points, or of one point."""
+        count, codes_between = self.reader(X, warn)
         return codes_between(0, count)
 
-    def reader(self, X: Any) -> tuple[int, Callable[[int, int], Floats]]:
-        """The number of rows, and a function that gives the codes of rows `start` to `stop` and no others."""
-        if type(X) is not np.ndarray:
-            if isinstance(X, pd.DataFrame):
-                return len(X), self._table_reader(X)
-            X = as_array(X, "X")
+    def point_codes(self, point: Mapping[str, Any] | pd.Series) -> Floats:
+        """The (d,) codes of one point, given by name."""
+        try:
+            values = [self.levels[k].index(point[k]) if k in self.levels else float(point[k]) for k in self.names]
+            if math.isfinite(sum(values)):
+                return np.array(values, dtype=np.float64)
+        except (LookupError, ValueError, TypeError):
+            pass  # The table's reader knows other spellings, and names any fault.
+        if isinstance(point, pd.Series) and point.index.equals(pd.RangeIndex(len(point))):
+            return self.codes(point.to_numpy())[:, 0]
+        return self.codes(pd.DataFrame([dict(point)]))[:, 0]
+
+    def reader(self, X: Data, warn: bool = True) -> tuple[int, Callable[[int, int], Floats]]:
+        """The number of rows, and a function that gives the codes of rows `start` to `stop` and no others.
+
+        With `warn`, it announces each input that it finds well outside the runs, once.
+        """
+        warned: set[int] | None = set() if warn else None
+        if type(X) is not np.ndarray or X.ndim != 2:
+            if isinstance(X, Mapping | pd.Series) and is_one_point(X):
+                codes = self._watched(self.point_codes(X)[:, None], warned)
+                return 1, lambda start, stop: codes
+            if isinstance(table := as_pandas(X, self.names), pd.DataFrame):
+                return len(table), self._table_reader(table, warned)
+            X = as_array(table, "X")
+            X = X[None] if X.shape == (len(self.names),) else X
         if X.ndim != 2 or X.shape[1] != len(self.names):
             raise ValueError(
-                f"X must be a DataFrame, or an array with one row per point and {len(self.names)} columns "
+                f"X must be a DataFrame, one point, or an array with one row per point and {len(self.names)} columns "
                 f"({listed(self.names)}), not of shape {X.shape}"
             )
         if X.dtype.kind not in "biuf":
-            return len(X), self._table_reader(pd.DataFrame(X, columns=self.names))
-        return len(X), lambda start, stop: self._code_points(X[start:stop], start)
+            return len(X), self._table_reader(pd.DataFrame(X, columns=self.names), warned)
+        return len(X), lambda start, stop: self._code_points(X[start:stop], start, warned)
 
     def code_column(self, name: str, column: pd.Series) -> Floats:
         """The codes of one input's values."""
-        return _code_levels(column, self.levels[name]) if name in self.levels else numbers_of(column)
+        return code_levels(column, self.levels[name]) if name in self.levels else numbers_of(column)
 
     def points(self, codes: Floats) -> Floats:
         """The (m, d) points for these codes."""
@@ -100,7 +142,7 @@ class Factors:
         }
         return pd.DataFrame(columns)
 
-    def _table_reader(self, table: pd.DataFrame) -> Callable[[int, int], Floats]:
+    def _table_reader(self, table: pd.DataFrame, warned: set[int] | None) -> Callable[[int, int], Floats]:
         columns = columns_of(table, self.names)
         # Slicing a Series takes long, so plain numbers are sliced as arrays.
         arrays = {
@@ -120,25 +162,39 @@ class Factors:
                     row[:] = self.code_column(name, column if len(row) == len(table) else column.iloc[start:stop])
                 except CellError as error:
                     raise cell_error(column, start + error.position, error.problem) from None
-            return codes
+            return self._watched(codes, warned)
 
         return codes_between
 
-    def _code_points(self, given: np.ndarray, first_row: int) -> Floats:
+    def _watched(self, codes: Floats, warned: set[int] | None) -> Floats:
+        if warned is None or not codes.size:
+            return codes
+        outside = (codes.min(axis=1) < self._near[0]) | (codes.max(axis=1) > self._near[1])
+        for position in sorted(set(outside.nonzero()[0].tolist()) - warned):
+            warned.add(position)
+            name, low, high = self.names[position], self.lower[position], self.upper[position]
+            runs = f"span {low:g} to {high:g}" if low < high else f"all have {low:g}"
+            text = f"A prediction was asked for with {name} well outside the runs, which {runs}. It may be far off."
+            announce(Notice("outside-runs", text, warns=True))
+        return codes
+
+    def _code_points(self, given: np.ndarray, first_row: int, warned: set[int] | None) -> Floats:
         points = np.ascontiguousarray(given, dtype=np.float64)
         for position in np.flatnonzero(self.categorical).tolist() if given.dtype == np.float32 else ():
             for value in self.level_values[position]:  # float32 cannot hold a level such as 0.1 exactly.
                 points[given[:, position] == np.float32(value), position] = value
         codes = np.empty(points.shape[::-1])
-        if code_points(self.layout, points, codes):
+        if not code_points(self._near_layout, points, codes):
+            return codes
+        if not np.isfinite(codes).all():
             row, position = map(int, np.argwhere(~np.isfinite(codes.T))[0])
             name, value = self.names[position], points[row, position]
-            problem = f"{value} is not a finite number"
+            problem = f"{value} is not a finite number".replace("nan", "NaN")
             if name in self.levels:
                 known = zip(self.level_values[position], self.levels[name], strict=True)
                 problem = f"{value:g} is not a level; use " + ", ".join(f"{v:g} for {k!r}" for v, k in known)
             raise CellError(name, first_row + row, first_row + row, problem)
-        return codes
+        return self._watched(codes, warned)
 
 
 def learn_factors(X: pd.DataFrame | np.ndarray, categorical: Sequence[str]) -> tuple[Factors, Floats]:
@@ -155,22 +211,10 @@ def learn_factors(X: pd.DataFrame | np.ndarray, categorical: Sequence[str]) -> t
     for row, name, column in zip(codes, names, columns, strict=True):
         if name in categorical or is_categorical(column):
             levels[name] = levels_of(column)
-            row[:] = _code_levels(column, levels[name])
+            row[:] = code_levels(column, levels[name])
         else:
             row[:] = numbers_of(column)
     return Factors(names, levels, codes), codes
-
-
-def levels_of(column: pd.Series) -> list[Level]:
-    """The distinct values, sorted: all numbers, or else all text."""
-    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in counted_cells(column)]
-    if all(isinstance(cell, Real) for cell in cells):
-        numbers_of(column)
-    else:
-        cells = list(set(map(str, cells)))
-    if len(cells) > MAX_LEVELS:
-        raise ValueError(f"column {str(column.name)!r} has {len(cells):,} levels; the limit is {MAX_LEVELS}")
-    return sorted(cells)
 
 
 def centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
@@ -181,35 +225,3 @@ def centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
     shifted -= offset
     deviation = np.hypot.reduce(shifted, axis=-1) / max(values.shape[-1] - 1, 1) ** 0.5
     return (first + offset)[..., 0], np.where(deviation > 0, deviation, 1.0)
-
-
-def _values_of(levels: Sequence[Level]) -> Floats:
-    by_index = bool(levels) and isinstance(levels[0], str)
-    return np.array(range(len(levels)) if by_index else levels, dtype=np.float64)
-
-
-def _code_levels(column: pd.Series, levels: list[Level]) -> Floats:
-    # Factorising the bare objects is several times quicker than going through pandas' string type.
-    plain = getattr(column.dtype, "storage", None) == "python"
-    cells = np.asarray(column.array) if plain else column.values
-    which, distinct = (cells.codes, cells.categories) if isinstance(cells, pd.Categorical) else pd.factorize(cells)
-    exact: dict[Any, int] = {level: index for index, level in enumerate(levels)}
-    found = [exact[cell] if cell in exact else _loose_match(cell, levels) for cell in distinct]
-    codes = np.array([*found, np.nan], dtype=np.float64)[which]  # An empty cell is numbered −1.
-    if np.isnan(codes).any():
-        position = int(np.isnan(codes).argmax())
-        unknown = f"{str(column.iloc[position])!r} is not a level; the levels are {listed(levels)}"
-        raise cell_error(column, position, "the cell is empty" if which[position] < 0 else unknown)
-    return codes
-
-
-def _loose_match(cell: Any, levels: list[Level]) -> float:
-    """The index of the one level that the cell spells another way, or NaN."""
-    if isinstance(cell, np.float32) and not isinstance(levels[0], str):
-        cell = float(str(cell))  # The number that was meant, and not its nearest float32.
-        return levels.index(cell) if cell in levels else np.nan
-    for spelling in (str, lambda level: level_key(str(level))):
-        matches = [index for index, level in enumerate(levels) if spelling(level) == spelling(cell)]
-        if len(matches) == 1:
-            return matches[0]
-    return np.nan

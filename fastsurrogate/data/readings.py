@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._arrays import Floats, Ints
+from .._arrays import NO_ROWS, Bools, Floats, Ints
 from .._settings import listed
-from .columns import Data, as_table, cell_error, columns_of, is_empty, numbers_of, plain_numbers
+from .columns import as_table, cell_error, columns_of, is_empty, numbers_of, plain_numbers, reads_as_number, row_labels
+from .frames import Data, as_pandas
 
 # What `censoring` says of a reading: the true value is under it, is it, or is over it.
 BELOW, EXACT, ABOVE = -1, 0, 1
@@ -17,7 +18,9 @@ OUTCOMES = {
     **dict.fromkeys(("true", "pass", "passed", "yes", "y", "ok", "good", "go", "success"), 1.0),
     **dict.fromkeys(("false", "fail", "failed", "no", "n", "ng", "nok", "not ok", "bad", "no-go", "failure"), 0.0),
 }
-_BOUND = re.compile(r"\s*(?:([>≥])|[<≤])=?(.+)")
+# Among numbers, these say that the run gave no reading and never will.
+FAILURES = frozenset(("fail", "failed", "failure", "crash", "crashed", "error", "aborted", "broke", "broken"))
+_BOUND = re.compile(r"(?:([>≥])|[<≤])=?(.+)")
 
 
 class Readings(NamedTuple):
@@ -27,12 +30,15 @@ class Readings(NamedTuple):
     values: Floats
     censoring: Ints | None
     pass_fail: dict[str, str]
+    failed: Ints
 
 
 def read_responses(y: Data, rows: int, names: list[str] | None = None) -> Readings:
     """With `names`, a table is matched by them, and anything else is taken in their order."""
+    if y is None:
+        raise ValueError("a model requires y to be passed, but the target y is None")
     plain = plain_numbers(y, "y")
-    columns = [] if plain else _columns(y, names)
+    columns = [] if plain else _columns(as_pandas(y, names), names)
     given = plain[0] if plain else [str(column.name) for column in columns]
     if not given or len(given) != len(names or given):
         wanted = f"the responses {listed(names)}" if names else "a response"
@@ -41,10 +47,12 @@ def read_responses(y: Data, rows: int, names: list[str] | None = None) -> Readin
         raise ValueError(f"X has {rows} rows, but y has {count}")
     names = names or given
     if plain:
-        return Readings(names, plain[1], None, {})
+        return Readings(names, plain[1], None, {}, NO_ROWS)
     values, censoring = np.empty((len(names), rows)), np.zeros((len(names), rows), dtype=np.int64)
-    words = dict(zip(names, map(_read, columns, values, censoring), strict=True))
-    return Readings(names, values, censoring if censoring.any() else None, {k: v for k, v in words.items() if v})
+    failed = np.zeros(rows, dtype=bool)
+    words = {name: _read(*one, failed) for name, *one in zip(names, columns, values, censoring, strict=True)}
+    pass_fail = {name: word for name, word in words.items() if word}
+    return Readings(names, values, censoring if censoring.any() else None, pass_fail, np.flatnonzero(failed))
 
 
 def _columns(y: Data, names: list[str] | None) -> list[pd.Series]:
@@ -53,27 +61,29 @@ def _columns(y: Data, names: list[str] | None) -> list[pd.Series]:
     return columns_of(as_table(y, "y", "y"), names if isinstance(y, pd.DataFrame) else None)
 
 
-def _read(column: pd.Series, values: Floats, censoring: Ints) -> str:
+def _read(column: pd.Series, values: Floats, censoring: Ints, failed: Bools) -> str:
     """Fill in one response, and if it is pass/fail, give its word for a pass."""
+    # `read_table` leaves the cell of a failed run empty, and notes its row.
+    if labels := column.attrs.get("failed", {}).get(str(column.name)):
+        failed |= row_labels(column.index).isin(labels) & column.isna().to_numpy()
     if column.dtype.kind != "O":
         values[:] = numbers_of(column, gaps=True)
         return "true" if column.dtype.kind == "b" else ""
     cells = [None if is_empty(cell) else cell for cell in column.tolist()]
-    outcomes = [OUTCOMES.get(str(cell).strip().casefold(), np.nan) for cell in cells]
-    filled = np.array([cell is not None for cell in cells])
-    if 2 * np.isfinite(outcomes).sum() > filled.sum():
-        if (strays := np.flatnonzero(filled & np.isnan(outcomes))).size:
-            raise cell_error(column, strays[0], f"{str(cells[strays[0]])!r} is neither a pass nor a fail")
-        values[:] = outcomes
-        return str(cells[outcomes.index(1.0)]).strip() if 1.0 in outcomes else "pass"
-    for row, cell in enumerate(cells):
-        if isinstance(cell, str) and (bound := _BOUND.fullmatch(cell)) and _is_number(bound[2]):
-            cells[row], censoring[row] = bound[2].strip(), ABOVE if bound[1] else BELOW
+    words = {row: str(cell).strip().casefold() for row, cell in enumerate(cells) if cell is not None}
+    if not OUTCOMES.keys().isdisjoint(words.values()) and not any(map(reads_as_number, words.values())):
+        values[:] = np.nan
+        for row, word in words.items():
+            if word not in OUTCOMES:
+                raise cell_error(column, row, f"{str(cells[row])!r} is neither a pass nor a fail")
+            values[row] = OUTCOMES[word]
+        return next((str(cells[row]).strip() for row in words if values[row]), "pass")
+    for row, word in words.items():
+        if word in FAILURES:
+            cells[row], failed[row] = None, True
+        elif (bound := _BOUND.fullmatch(word)) and reads_as_number(bound[2]):
+            cells[row], censoring[row] = float(bound[2]), ABOVE if bound[1] else BELOW
     bare = pd.Series(cells, column.index, object, column.name)
     bare.attrs = column.attrs
     values[:] = numbers_of(bare, gaps=True)
     return ""
-
-
-def _is_number(text: str) -> bool:
-    return bool(np.isfinite(pd.to_numeric(text.strip(), errors="coerce")))

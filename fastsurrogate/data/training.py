@@ -1,19 +1,22 @@
 """A checked table of experiments, as every model is fitted to it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Floats, Ints
+from .._arrays import NO_ROWS, Floats, Ints
 from .._settings import as_names, listed
 from .columns import RUN_INDEX, as_array, as_table, columns_of, numbers_of, row_labels
 from .factors import Factors, learn_factors
+from .frames import Data, as_pandas
 from .log_inputs import LogInputs
 from .readings import read_responses
 from .runs import identical_rows, joined_to_first, renumbered, run_labels
+from .wild import wild_cells
 
 MAX_ROWS = 1_000_000
 # Squares and sums of squares of anything smaller stay finite.
@@ -29,7 +32,7 @@ class Training:
     pass in each response that is measured as 1 or 0. `known_std` is like `measured`, where it was given.
 
     `single` says that the user's `y` had one dimension. `index` has the user's row labels, if there were any.
-    `log_inputs` is what a fit chose.
+    `failed` has the rows where a cell said that the run gave no reading and never will.
     """
 
     factors: Factors
@@ -42,7 +45,21 @@ class Training:
     index: pd.Index | None = None
     censoring: Ints | None = None
     pass_fail: dict[str, str] = field(default_factory=dict)
-    log_inputs: LogInputs = field(default_factory=LogInputs)
+    failed: Ints = field(default_factory=NO_ROWS.copy)
+
+    @property
+    def log_inputs(self) -> LogInputs:
+        return self.factors.log_inputs
+
+    def with_log_inputs(self, log_inputs: LogInputs) -> "Training":
+        if log_inputs == self.log_inputs:
+            return self
+        return replace(self, factors=Factors(self.factors.names, self.factors.levels, self.codes, log_inputs))
+
+    @cached_property
+    def wild_cells(self) -> list[tuple[int, int]]:
+        """The input and the row of each value that lies so far from all others that it may be a slip."""
+        return wild_cells(self.codes, self.factors.categorical)
 
     @property
     def rows(self) -> int:
@@ -64,7 +81,7 @@ class Training:
             return self
         codes = self.log_inputs.modelled(self.codes)
         factors = Factors(self.factors.names, self.factors.levels, codes)
-        return replace(self, factors=factors, codes=codes, log_inputs=LogInputs())
+        return replace(self, factors=factors, codes=codes)
 
     def rows_of(self, response: int) -> Ints:
         """The rows that have a reading of this response."""
@@ -98,7 +115,7 @@ class Training:
         inside = (self.codes > self.factors.lower[:, None]) & (self.codes < self.factors.upper[:, None])
         return tuple((inside.any(axis=1) & ~self.factors.categorical).tolist())
 
-    def extended(self, X: Any, y: Any, y_std: Any = None) -> tuple["Training", Floats | None]:
+    def extended(self, X: Data, y: Data, y_std: Data | None = None) -> tuple["Training", Floats | None]:
         """With further rows, and their known noise. A row joins the run of an earlier one that it repeats or copies."""
         check_same_rows(X, y=y, y_std=y_std)
         added = self.factors.codes(X)
@@ -130,10 +147,10 @@ class Training:
             index = index if index.is_unique else None
         else:
             index = None
-        factors = Factors(self.factors.names, self.factors.levels, codes)
-        measured = np.hstack([self.measured, measured])
+        factors = Factors(self.factors.names, self.factors.levels, codes, self.log_inputs)
+        measured, failed = np.hstack([self.measured, measured]), np.append(self.failed, self.rows + readings.failed)
         by_row = {"codes": codes, "measured": measured, "runs": runs, "known_std": known_std, "censoring": censoring}
-        return replace(self, factors=factors, index=index, **by_row), added_std  # type: ignore[arg-type]
+        return replace(self, factors=factors, index=index, failed=failed, **by_row), added_std  # type: ignore[arg-type]
 
     def ranks(self) -> Ints:
         """Each row's place in an order that does not depend on that of the rows or of named columns."""
@@ -144,7 +161,7 @@ class Training:
         """These rows alone, with their own scaling and the whole table's levels."""
         codes = self.codes.take(rows, axis=1)
         return Training(
-            Factors(self.factors.names, self.factors.levels, codes),
+            Factors(self.factors.names, self.factors.levels, codes, self.log_inputs),
             codes,
             self.responses,
             self.measured.take(rows, axis=1),
@@ -154,7 +171,7 @@ class Training:
             pd.Index(rows, copy=False) if self.index is None else self.index.take(rows),
             self.censoring[:, rows] if self.censoring is not None and self.censoring[:, rows].any() else None,
             self.pass_fail,
-            self.log_inputs,
+            np.flatnonzero(np.isin(rows, self.failed)) if len(self.failed) else NO_ROWS,
         )
 
     def table(self) -> pd.DataFrame:
@@ -163,16 +180,20 @@ class Training:
         return pd.concat([self.factors.table(self.codes), measured], axis=1)
 
 
-def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y_std: Any = None) -> Training:
+def read_training(
+    X: Data, y: Data, groups: Data | None = None, categorical: Sequence[str] | None = None, y_std: Data | None = None
+) -> Training:
     """Check the arguments of `fit`, and copy what they hold."""
-    inputs = X if isinstance(X, pd.DataFrame) else as_array(X, "X")
+    inputs = as_pandas(X)
+    inputs = inputs if isinstance(inputs, pd.DataFrame) else as_array(inputs, "X")
     if inputs.ndim != 2:
         raise ValueError("X must be a DataFrame or a 2-D array, with one row per run")
     if not 2 <= len(inputs) <= MAX_ROWS:
         raise ValueError(f"X has {len(inputs):,} rows; a model takes from 2 to {MAX_ROWS:,}")
     check_same_rows(X, y=y, groups=groups, y_std=y_std)
     factors, codes = learn_factors(inputs, as_names(categorical))
-    responses, measured, censoring, pass_fail = read_responses(y, len(inputs))
+    index, y = row_index(X, y), as_pandas(y)
+    responses, measured, censoring, pass_fail, failed = read_responses(y, len(inputs))
     if isinstance(y, pd.Series) and responses[0] in factors.names:
         # pandas hands an input's name on to whatever is worked out from it.
         responses = responses if np.array_equal(measured[0], codes[factors.position(responses[0])]) else ["y"]
@@ -180,16 +201,18 @@ def read_training(X: Any, y: Any, groups: Any = None, categorical: Any = None, y
     if both := [name for name in responses if name in factors.names]:
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
     _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))
-    index = row_index(X, y)
     runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
-    return Training(factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index, censoring, pass_fail)
+    return Training(
+        factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index, censoring, pass_fail, failed
+    )
 
 
-def read_known_std(y_std: Any, responses: list[str], rows: int) -> Floats | None:
+def read_known_std(y_std: Data | None, responses: list[str], rows: int) -> Floats | None:
     """One number, one per row, or one per row and response, as (responses, rows)."""
     if y_std is None:
         return None
+    y_std = as_pandas(y_std)
     named = isinstance(y_std, pd.DataFrame) and set(responses) <= set(map(str, y_std.columns))
     table = as_table(np.full(rows, y_std) if np.ndim(y_std) == 0 else y_std, "y_std", "y_std")
     values = np.array([numbers_of(column) for column in columns_of(table, responses if named else None)])
@@ -200,7 +223,7 @@ def read_known_std(y_std: Any, responses: list[str], rows: int) -> Floats | None
     return np.broadcast_to(values, (len(responses), rows)).copy()
 
 
-def check_same_rows(X: Any, **others: Any) -> None:
+def check_same_rows(X: Data, **others: Data | None) -> None:
     """Rows are paired by position, so labels that disagree mean that one side was sorted or filtered alone."""
     for argument, other in others.items():
         if _has_index(X) and _has_index(other) and len(X) == len(other) and not X.index.equals(other.index):
@@ -210,7 +233,7 @@ def check_same_rows(X: Any, **others: Any) -> None:
             )
 
 
-def row_index(X: Any, y: Any) -> pd.Index | None:
+def row_index(X: Data, y: Data) -> pd.Index | None:
     return X.index if _has_index(X) else y.index if _has_index(y) else None
 
 
@@ -220,5 +243,5 @@ def _check_magnitudes(names: list[str], values: Floats) -> None:
         raise ValueError(f"column {name!r} exceeds {MAX_MAGNITUDE:g}; change its unit")
 
 
-def _has_index(data: Any) -> bool:
+def _has_index(data: object) -> TypeGuard[pd.DataFrame | pd.Series]:
     return isinstance(data, pd.DataFrame | pd.Series)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic, Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from .. import progress
 from .._arrays import Floats
 from .._parallel import parallel_map, serial_blas
-from ..data.factors import Level
+from ..data.levels import Level
 from ..data.readings import read_responses
 from ..data.training import Training, check_same_rows, read_training
 from ..exceptions import NotFittedError
@@ -57,6 +56,15 @@ class Model(Parameters, ABC, Generic[Function]):
         """What this family adds to `notices_`. Work them out from the fitted state, so that a loaded model has them."""
         return []
 
+    @property
+    def _automatic_scales(self) -> bool:
+        """False for a plain method, which gets no assumed range and no input in logs."""
+        return True
+
+    def _lifted(self, wanted: dict[str, tuple[float, float]]) -> Self:
+        """This model, or a copy without the assumed ranges that a limit or target goes beyond. None is assumed yet."""
+        return self
+
     def _worth_threads(self, training: Training) -> bool:
         """Whether one response's fit lasts long enough to run beside others."""
         return training.rows > 40
@@ -74,7 +82,7 @@ class Model(Parameters, ABC, Generic[Function]):
         """`fit`, for a table that is already checked, announcing nothing. A failure leaves the model as it was."""
         self._check(training)
         self._check_readings(training)
-        training = replace(training, log_inputs=choose_log_inputs(self.log_inputs, training))
+        training = training.with_log_inputs(choose_log_inputs(self.log_inputs, training))
 
         def fit_response(response: int) -> FittedResponse[Function]:
             transform = transforms[response]

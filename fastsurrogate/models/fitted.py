@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import NO_ROWS, Floats, Ints
 from ..data.training import Training
 from ..space.tiles import FoldedGrid, Tile
 
@@ -23,6 +23,8 @@ class Fitted(ABC):
     """
 
     is_formula = False
+    # The rows, among those that it was fitted to, whose readings were discounted as outliers.
+    discounted: Ints = NO_ROWS
 
     @property
     def has_std(self) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..._settings import check_choice, check_number
-from ...data.factors import MAX_INPUTS, MAX_LEVELS, Factors
+from ...data.factors import MAX_INPUTS, Factors
+from ...data.levels import MAX_LEVELS
 from ...data.log_inputs import LogInputs
 from ...data.runs import renumbered
 from ...data.training import MAX_ROWS, Training
@@ -103,6 +104,9 @@ def _training(saved: dict[str, Any]) -> Training:
     floors = {inputs.index(name): check_number("a floor", x, 0, ends="()") for name, x in saved["log_floors"].items()}
     if set(levels) & set(saved["log_floors"]) or not set(saved["pass_fail"]) <= set(responses):
         raise ValueError("it has a categorical input in logs, or an unknown pass/fail response")
+    failed = np.flatnonzero(np.isin(np.arange(rows), saved["failed"]))
     single = bool(saved["single"]) and len(responses) == 1
-    further = known_std, index, censoring, dict(saved["pass_fail"]), LogInputs(floors)
-    return Training(Factors(inputs, levels, codes), codes, responses, measured, runs, single, *further)
+    further = known_std, index, censoring, dict(saved["pass_fail"]), failed
+    return Training(
+        Factors(inputs, levels, codes, LogInputs(floors)), codes, responses, measured, runs, single, *further
+    )

@@ -9,7 +9,10 @@ Document = dict[str, Any]
 
 
 def _from_1(document: Document) -> Document:
-    added: Document = {"censoring": None, "pass_fail": {}, "index": None, "log_floors": {}}
+    if document["family"] == "ResponseSurface":
+        degree = {"degree": document["settings"]["degree"]}
+        document = document | {"functions": [one | degree for one in document["functions"]]}
+    added: Document = {"failed": [], "censoring": None, "pass_fail": {}, "index": None, "log_floors": {}}
     return document | {
         "training": document["training"] | added,
         "transforms": [{"name": "log" if logged else None} for logged in document["logged"]],
