@@ -1,123 +1,156 @@
-"""What the cells of a column mean: numbers under either decimal mark, or levels however they were spelled."""
+"""What the cells of a column mean: numbers, truth values, or levels however they were spelled."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Bools, Ints
+from .._settings import listed
 from ..data.columns import level_key
-from .escaping import unescape
+from ..data.readings import OUTCOMES
+from ..notices import Notice
+from .quantities import Quantity, duration_unit, quantity_of, seconds_of, unit_of
+from .spelling import FAILED, MISSING, NUMBER, OTHER_MARK, Unclear, evident_mark, is_number, number_of, tidy_text
 
-MISSING = re.compile(r"n/?a|n\.a\.|nan|null|n\.?d\.?|[-–—?.]+|#\S+", re.I)
-
-_OTHER_MARK = {".": ",", ",": "."}
-# By decimal mark. Thousands may be set off by the other mark, a space or an apostrophe.
-_NUMBER = {
-    mark: re.compile(
-        rf"[-+−]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
-    )
-    for mark, other in _OTHER_MARK.items()
-}
-_PLAIN = {
-    mark: str.maketrans(f"{mark}−", ".-", f"{other}'’ \t\n\u00a0\u2009\u202f") for mark, other in _OTHER_MARK.items()
-}
+Value = float | bool | str | Unclear
 _TRUTH = {"true": True, "false": False}
 
 
 @dataclass(frozen=True)
-class Unclear:
-    """A cell such as 1,234, or 4,2 among points. It is neither a number nor text, so no model accepts it."""
+class Conventions:
+    """How a file's cells are to be read. `decimal` is its mark, `stated` by the user or else inferred.
 
-    text: str
+    `missing` has further words for no value. `categorical` has the `level_key`s of columns in which 1.1 and 1.10 are
+    two levels. `doubtful` names those in which the file's own mark may set off thousands.
+    """
 
-    def __str__(self) -> str:
-        return self.text
-
-    @property
-    def problem(self) -> str:
-        return (
-            f"the mark in {self.text!r} may be a decimal one or set off thousands; "
-            "write all numbers alike, or state the decimal mark"
-        )
-
-
-def is_number(text: str) -> bool:
-    """Under either decimal mark."""
-    return bool(_NUMBER["."].fullmatch(text) or _NUMBER[","].fullmatch(text))
+    decimal: str = "."
+    stated: bool = False
+    missing: Collection[str] = ()
+    categorical: Collection[str] = ()
+    merge_levels: bool = True
+    doubtful: Collection[str] = ()
 
 
-def evident_mark(texts: Iterable[str]) -> str | None:
-    """The decimal mark of most numbers that can be read in only one way, if there are any."""
-    votes = [bool(_NUMBER[","].fullmatch(text)) - bool(_NUMBER["."].fullmatch(text)) for text in texts]
-    return None if not any(votes) else "," if sum(votes) > 0 else "."
+class Column(NamedTuple):
+    """`faulty` marks the cells that are empty or stray, and `failed` those that say that the run failed."""
+
+    values: pd.api.extensions.ExtensionArray
+    faulty: Bools
+    failed: Bools
+    notices: list[Notice]
 
 
-def tidy_text(text: str) -> str:
-    return unicodedata.normalize("NFC", unescape(text.strip()))
+def interpreted(column: pd.Series, name: str, conventions: Conventions) -> Column:
+    """The values of a column that holds text, and from a workbook perhaps numbers too.
 
-
-def interpreted(column: pd.Series, decimal: str, stated: bool) -> tuple[Any, Bools]:
-    """The values of a column that holds text, and which of them are empty or stray.
-
-    `decimal` is the file's mark, `stated` by the user or else inferred.
     Stray text among numbers is kept as it is, so that the column is refused where it is used and nowhere else.
     """
     which, distinct = factorized(column)
-    texts = [str(cell).strip() for cell in distinct]
-    counts = np.bincount(which + 1, minlength=len(texts) + 1)[1:]
-    numeric = np.array([is_number(text) for text in texts], dtype=bool)
-    others = [text for text, number in zip(texts, numeric, strict=True) if text and not number]
-    values: list[Any]
-    if numeric.any() and 2 * counts[numeric].sum() >= counts.sum():
-        values = _numbers(texts, decimal, stated)
-    elif numeric.any() and all(map(MISSING.fullmatch, others)):
-        values = _numbers([text if is_number(text) else "" for text in texts], decimal, stated)
-    elif not numeric.any() and all(text.lower() in _TRUTH for text in others):
-        values = [_TRUTH.get(text.lower(), np.nan) for text in texts]
-    else:
-        values = _levels(texts, counts)
+    cells = _Cells(name, list(distinct), np.bincount(which + 1, minlength=len(distinct) + 1)[1:], conventions)
+    values = cells.values()
+    failed = [value != value and bool(FAILED.fullmatch(text)) for value, text in zip(values, cells.texts, strict=True)]
     if (which < 0).any():
-        values.append(np.nan)
+        values, failed = [*values, np.nan], [*failed, False]
     typed = pd.Series(values)
     faulty = typed.isna().to_numpy()
     if typed.dtype == object:
         faulty = faulty | np.array([isinstance(value, str | Unclear) for value in values], dtype=bool)
-    return typed.array.take(which), faulty[which]
+    return Column(typed.array.take(which), faulty[which], np.array(failed, dtype=bool)[which], cells.notices)
 
 
-def factorized(column: pd.Series) -> tuple[Ints, Any]:
+def factorized(column: pd.Series) -> tuple[Ints, Collection[object]]:
     """Each cell's place among the distinct values, or −1 if it is empty, and those values."""
     return pd.factorize(np.asarray(column.array) if isinstance(column.dtype, pd.StringDtype) else column)
 
 
-def _numbers(texts: list[str], decimal: str, stated: bool) -> list[Any]:
-    own = evident_mark(texts)
-    mark = decimal if stated else own or decimal
-    pattern, other, plain = _NUMBER[mark], _OTHER_MARK[mark], _PLAIN[mark]
-    # Another column's habits are too little to multiply this one by a thousand.
-    settled = stated or own is not None
+class _Cells:
+    """A column's distinct cells, and how often each occurs."""
 
-    def value(text: str) -> Any:
-        if not pattern.fullmatch(text):
-            return Unclear(text) if _NUMBER[other].fullmatch(text) else tidy_text(text) or np.nan
-        if other in text and not settled:
-            return Unclear(text)
-        digits = text.translate(plain)
-        return int(digits) if len(digits) < 19 and digits.lstrip("+-").isdecimal() else float(digits)
+    def __init__(self, name: str, cells: list[object], counts: Ints, conventions: Conventions) -> None:
+        self.name, self.cells, self.counts, self.conventions = name, cells, counts, conventions
+        texts = (str(cell).strip() for cell in cells)
+        self.texts = ["" if text.casefold() in conventions.missing else text for text in texts]
+        self.notices: list[Notice] = []
 
-    return [value(text) for text in texts]
+    def values(self) -> list[Value]:
+        present = np.array([bool(text) and not MISSING.fullmatch(text) for text in self.texts], dtype=bool)
+        words = [text.casefold() for text, filled in zip(self.texts, present, strict=True) if filled]
+        if words and all(word in _TRUTH for word in words):
+            return [_TRUTH.get(text.casefold(), np.nan) for text in self.texts]
+        if words and all(seconds_of(word) is not None for word in words):
+            return self._durations()
+        quantities = [quantity_of(text) for text in self.texts]
+        if (unit := unit_of([one for one in quantities if one])) is None:
+            quantities = [None if one and one.unit else one for one in quantities]
+        numeric = np.array([one is not None for one in quantities], dtype=bool)
+        if numeric.any() and 2 * self.counts[numeric].sum() >= self.counts[present].sum():
+            if level_key(self.name) in self.conventions.categorical and (labels := self._labels()):
+                return labels
+            return self._numbers(quantities, unit or "")
+        if all(word in OUTCOMES for word in words) and (words or len(set(self.texts) - {""}) < 3):
+            # Among passes, "failed" is a result. With no result at all, every word says that there is none yet.
+            kept = [bool(words) and text.casefold() in OUTCOMES for text in self.texts]
+            return self._levels([text if keep else "" for text, keep in zip(self.texts, kept, strict=True)], False)
+        return self._levels(self.texts, True)
 
+    def _durations(self) -> list[Value]:
+        unit, size = duration_unit(self.name)
+        self.notices.append(Notice("durations", f"The durations in {self.name!r} are read as {unit}."))
+        return [np.nan if (seconds := seconds_of(text)) is None else seconds / size for text in self.texts]
 
-def _levels(texts: list[str], counts: np.ndarray) -> list[Any]:
-    """Each text in the commonest spelling of its level."""
-    tidied = [tidy_text(text) for text in texts]
-    keys = [level_key(unicodedata.normalize("NFKC", text)).removesuffix(".") or text for text in tidied]
-    spellings: dict[str, Any] = {"": np.nan}
-    for position in np.argsort(-counts, kind="stable").tolist():
-        spellings.setdefault(keys[position], tidied[position])
-    return [spellings[key] for key in keys]
+    def _labels(self) -> list[Value] | None:
+        """Numbers as levels in their own spelling, if that says more than their values do."""
+        labels = [re.sub(r"[.,]0*$", "", text) for text in self.texts if text]
+        values = {number_of(text, self.conventions.decimal) if is_number(text) else None for text in labels}
+        return self._levels(self.texts, True) if None in values or len(values) < len(set(labels)) else None
+
+    def _numbers(self, quantities: list[Quantity | None], unit: str) -> list[Value]:
+        conventions = self.conventions
+        own = evident_mark(
+            one.number for one, cell in zip(quantities, self.cells, strict=True) if one and type(cell) is str
+        )
+        mark = conventions.decimal if conventions.stated else own or conventions.decimal
+        # Another column's habits are too little to multiply this one by a thousand.
+        unsettled = "" if conventions.stated or own else ".," if self.name in conventions.doubtful else OTHER_MARK[mark]
+
+        def value(cell: object, text: str, quantity: Quantity | None) -> Value:
+            if isinstance(cell, int | float):
+                return cell if text else np.nan
+            if quantity is None:
+                return np.nan if not text or MISSING.fullmatch(text) else tidy_text(text)
+            if quantity.unit not in ("", unit):
+                return Unclear(text, f"{text!r} is in another unit than the column's {unit!r}; write all in one unit")
+            if not NUMBER[mark].fullmatch(quantity.number) or set(unsettled) & set(quantity.number):
+                remedy = "write all numbers alike, or state the decimal mark"
+                return Unclear(text, f"the mark in {text!r} may be a decimal one or set off thousands; {remedy}")
+            number = number_of(quantity.number, mark)
+            return f"{quantity.bound}{number}" if quantity.bound else number
+
+        if unit:
+            self.notices.append(Notice("units-in-cells", f"The cells of {self.name!r} are read as numbers, in {unit}."))
+        return list(map(value, self.cells, self.texts, quantities))
+
+    def _levels(self, texts: list[str], warns: bool) -> list[Value]:
+        """Each text in the commonest spelling of its level."""
+        keys = tidied = [tidy_text(text) for text in texts]
+        if self.conventions.merge_levels:
+            keys = [level_key(unicodedata.normalize("NFKC", text)).removesuffix(".") or text for text in tidied]
+        spellings = {"": ""}
+        for position in np.argsort(-self.counts, kind="stable").tolist():
+            spellings.setdefault(keys[position], tidied[position])
+        if merged := {text: spellings[key] for text, key in zip(tidied, keys, strict=True) if spellings[key] != text}:
+            pairs = listed(merged, 5), listed(dict.fromkeys(merged.values()), 5)
+            text = (
+                f"In {self.name!r}, {pairs[0]} is read as {pairs[1]}. Switch off the merging of levels if they differ."
+            )
+            self.notices.append(Notice("merged-levels", text, warns))
+        if garbled := [text for text in tidied if text and unicodedata.category(text[0]) == "Mn"]:
+            text = f"{self.name!r} holds {garbled[0]!a}, which is no word. State the file's encoding, such as gbk."
+            self.notices.append(Notice("garbled-text", text, warns=True))
+        return [spellings[key] or np.nan for key in keys]

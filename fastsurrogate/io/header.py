@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from .cells import MISSING
+from .spelling import MISSING, UNIT
 
 _MOST_UNIT_ROWS = 2
 # A unit may start with a digit only as in 1/min.
 _MEASUREMENT = re.compile(r"[<>≤≥~≈\s]*[-+−]?[.,]?\d(?!/|0\^)")
-_NO_RESULT = re.compile(rf"{MISSING.pattern}|fail(ed)?|broken?|missing|error|none", re.I)
 # These only settle doubts; a row of other units is skipped all the same.
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[-–—%]+|\S+/\S+|°\S*|[kcmµμunMG]?(m|s|g|N|Pa|Hz|A|V|W|J|[lL]|mol)[²³]?|min|h|rpm|deg|bar|K"
+    rf"[(\[].*[)\]]|[-–—%]+|L|{UNIT.pattern}"
     r"|(?i:units?|type|text|str(ing)?|name|levels?|none|n/?a|object|factor|categor\w+)"
 )
 
@@ -64,18 +63,35 @@ def find_header(rows: list[Row]) -> int | None:
     return max(candidates, key=merit, default=None)
 
 
+def joined_header(rows: list[Row], header: int) -> tuple[list[str], int]:
+    """The names, and the header's last row. Under a group's name, a second row may hold names that the first lacks."""
+    used, names = usual([row.filled for row in rows]), rows[header].cells
+    for upper in (header - 1, header):
+        if not used - rows[header].filled - {0} or not 0 <= upper < len(rows) - 2:
+            continue
+        top, bottom = rows[upper : upper + 2]
+        if not bottom.numeric and bottom.number == top.number + 1 and used <= top.filled | bottom.filled:
+            pairs = zip_longest(top.cells, bottom.cells, fillvalue="")
+            return [above if above and _UNIT.fullmatch(below) else below or above for above, below in pairs], upper + 1
+    return names, header
+
+
 def count_unit_rows(rows: list[Row], header: int) -> int:
     """How many rows under the header hold units or types. A run whose numbers are missing is not one of them."""
     numeric = usual([row.numeric for row in rows])
     under = rows[header + 1 : header + 1 + _MOST_UNIT_ROWS]
     for count, row in enumerate(under):
-        words = [row.cells[column] for column in row.filled & numeric]
+        # A name that was merged down over the units stands in both rows.
+        own = {
+            column for column in row.filled if row.cells[column : column + 1] != rows[header].cells[column : column + 1]
+        }
+        words = [row.cells[column] for column in own & numeric]
         if not words or any(map(_MEASUREMENT.match, words)):
             return count
-        labels = {column: row.cells[column] for column in row.filled - numeric}
+        labels = {column: row.cells[column] for column in own - numeric}
         below = rows[header + count + 2 :]
         levels = [text for c, text in labels.items() if any(one.cells[c : c + 1] == [text] for one in below)]
-        if all(map(_NO_RESULT.fullmatch, words)):
+        if all(map(MISSING.fullmatch, words)):
             is_units = not levels and not "".join(row.cells).strip("-–—")  # No column has a unit.
         else:
             labelled = any(text not in words and not _UNIT.fullmatch(text) for text in labels.values())

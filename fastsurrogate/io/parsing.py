@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Ints
-from .cells import is_number
 from .layout import ANY_GAP, WIDE_GAP, Layout, split_rows
+from .spelling import is_number
 
 BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 1 << 22

@@ -1,94 +1,162 @@
 """Tables as people save them."""
 
-import io
-import logging
 import os
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
-from .._parallel import parallel_map
-from .._settings import check_choice
-from ..data.columns import RUN_INDEX
-from .cells import interpreted
-from .layout import SAMPLE_ROWS, SEPARATORS, Layout, find_layout
-from .parsing import Block, RowError, blocks_of, parse
-from .sources import WORKBOOKS, opened
-
-# By column and position, the file's row of the first cells that no model would accept, for later messages.
-Faults = dict[str, dict[int, int]]
+from .._settings import as_names, check_choice
+from ..data.columns import RUN_INDEX, level_key
+from ..notices import Notice, announce
+from .cells import Conventions, interpreted
+from .extent import not_runs
+from .layout import Layout
+from .spelling import is_number
+from .tabulating import Source, source_of
 
 _MOST_FAULTS_NOTED = 20
-_SUMMARY = re.compile(r"(totals?|sum|mean|average|avg|median|std|st\.? ?dev|standard deviation)\W*", re.I)
-_MOST_SUMMARY_ROWS = 5
+
+
+class ReadingOptions(TypedDict, total=False):
+    """As in `read_table`."""
+
+    decimal: str | None
+    encoding: str | None
+    missing: str | Iterable[str] | None
+    categorical: str | Iterable[str] | None
+    merge_levels: bool
+
+
+class _Interpreted(NamedTuple):
+    """By column, the positions of the first cells that no model would accept, and of those that say "failed"."""
+
+    table: pd.DataFrame
+    faults: dict[str, list[int]]
+    failed: dict[str, list[int]]
+    notices: list[Notice]
 
 
 def read_table(
-    path: str | os.PathLike[str], sheet: str | int | None = None, *, decimal: str | None = None, file_rows: bool = False
+    path: str | os.PathLike[str],
+    sheet: str | int | None = None,
+    *,
+    file_rows: bool = False,
+    **options: Unpack[ReadingOptions],
 ) -> pd.DataFrame:
-    """Read a table from a text file, or from a workbook's `sheet`: a name, or a position from 0.
+    """Read the runs in a text file or a workbook.
 
-    The separator, the `decimal` mark, the encoding and the header's place are found from the file. An empty or
-    stray cell is no error here, but is refused by whatever uses its column.
+    The separator, decimal mark, encoding and header are found from the file. Titles, units, summary rows and notes
+    are left out, each with a `Notice`. A stray cell is no error here, but is refused by whatever uses its column.
 
-    Rows are numbered from 0, or by a column named `source_run`. With `file_rows` they are numbered as a
-    spreadsheet shows the file, and `source_run` stays a column.
+    Parameters
+    ----------
+    path : str or path
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 0. By default, the first visible one with a table of numbers.
+    file_rows : bool, default False
+        Number the rows as a spreadsheet shows the file. Otherwise they are numbered from 0, or by a column named
+        ``source_run``.
+    decimal : {".", ","}, optional
+    encoding : str, optional
+        Any name that Python knows, such as ``"gbk"``.
+    missing : str or list of str, optional
+        Further words for a missing value, beside ``n/a``, ``-``, ``pending``, ``failed`` and the like.
+    categorical : str or list of str, optional
+        Columns whose spelling matters, so that ``1.1`` and ``1.10`` are two levels, and ``12%`` stays text.
+    merge_levels : bool, default True
+        Whether levels that differ only by case, spaces or a closing full stop are one.
+
+    Returns
+    -------
+    DataFrame of shape (runs, columns)
+        A missing reading is NaN, and a bound such as ``>1500`` stays text. Where cells say that a run failed,
+        ``attrs["failed"]`` has the rows for each column.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs, pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp()) / "runs.csv"
+    >>> _ = path.write_text("Trials of May\\n\\nspeed;Ra\\n100;4,2\\n150;n/a\\n")
+    >>> fs.read_table(path).to_dict("list")
+    {'speed': [100, 150], 'Ra': [4.2, nan]}
     """
-    with _reading(path, sheet, decimal) as (layout, blocks):
-        texts = list(blocks)
-        parsed = _parsed(texts, layout, layout.rows_above)
-        if mixed := _columns_of_mixed_kind(parsed):
-            parsed = _parsed(texts, layout, layout.rows_above, mixed)
-        table, faults = _finished(parsed, layout, layout.rows_above, decimal is not None)
-        if not all(layout.names):
-            table = table.iloc[:, _worth_keeping(table, layout)]
-        _check_no_summary(table)
-    if file_rows:
-        return table
-    if faults := {name: rows for name, rows in faults.items() if name in table}:
-        table.attrs["faults"] = faults
-    return table.set_index(RUN_INDEX) if list(table.columns).count(RUN_INDEX) == 1 else table.reset_index(drop=True)
+    with _reading(path, sheet, options) as (source, conventions):
+        raw = source.whole(_spelled(source.layout, conventions))
+        read = _interpreted(raw, source.layout, conventions)
+        others, notices = not_runs(read.table, raw, Path(path).name)
+        if others.any():
+            read = _interpreted(_whole_again(raw[~others]), source.layout, conventions)
+    announce(*notices, *read.notices)
+    table = read.table if all(source.layout.names) else read.table.iloc[:, _worth_keeping(read.table, source.layout)]
+    in_file = table.index
+    if not file_rows:
+        by_run = list(table.columns).count(RUN_INDEX) == 1
+        table = table.set_index(RUN_INDEX) if by_run else table.reset_index(drop=True)
+        if faults := {
+            k: dict(zip(at, in_file[at].tolist(), strict=True)) for k, at in read.faults.items() if k in table
+        }:
+            table.attrs["faults"] = faults
+    if read.failed:
+        table.attrs["failed"] = {name: table.index[at].tolist() for name, at in read.failed.items()}
+    return table
 
 
 def read_pieces(
-    path: str | os.PathLike[str], sheet: str | int | None = None, *, decimal: str | None = None
+    path: str | os.PathLike[str], sheet: str | int | None = None, **options: Unpack[ReadingOptions]
 ) -> Iterator[pd.DataFrame]:
-    """`read_table` with `file_rows`, a few megabytes at a time. There is always at least one piece."""
-    with _reading(path, sheet, decimal) as (layout, blocks):
-        above, kept = layout.rows_above, None
-        for text in blocks:
-            parsed = _parsed([text], layout, above)
-            piece, _ = _finished(parsed, layout, above, decimal is not None)
-            above += parsed[0].length
-            kept = kept or _worth_keeping(piece, layout)
-            yield piece.iloc[:, kept]
+    """Read a long table of settings, a few megabytes at a time.
+
+    The arguments are those of `read_table`. Every row under the header and its units is kept.
+
+    Yields
+    ------
+    DataFrame
+        At least one, indexed by the file's row numbers.
+    """
+    return (piece for piece, *_ in _pieces(path, sheet, options, False))
+
+
+def pieces_as_typed(
+    path: str | os.PathLike[str], sheet: str | int | None = None, **options: Unpack[ReadingOptions]
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each of `read_pieces`, and its cells as they were typed, but for a decimal comma, which becomes a point."""
+    return ((piece, typed) for piece, typed in _pieces(path, sheet, options, True))
+
+
+def _pieces(
+    path: str | os.PathLike[str], sheet: str | int | None, options: ReadingOptions, as_typed: bool
+) -> Iterator[list[pd.DataFrame]]:
+    with _reading(path, sheet, options) as (source, conventions):
+        layout, kept, told = source.layout, None, set[Notice]()
+        for raw, *typed in source.pieces(_spelled(layout, conventions), *[range(len(layout.names))] * as_typed):
+            read = _interpreted(raw, layout, conventions)
+            announce(*(notice for notice in read.notices if notice not in told))
+            told.update(read.notices)
+            kept = kept or _worth_keeping(read.table, layout)
+            if layout.decimal == ",":
+                typed = [one.map(_with_point) for one in typed]
+            yield [one.set_axis(read.table.columns, axis=1).iloc[:, kept] for one in (read.table, *typed)]
+
+
+def _with_point(cell: object) -> object:
+    return (
+        cell.replace(".", "").replace(",", ".") if isinstance(cell, str) and "," in cell and is_number(cell) else cell
+    )
 
 
 @contextmanager
-def _reading(
-    given: str | os.PathLike[str], sheet: str | int | None, decimal: str | None
-) -> Iterator[tuple[Layout, Iterator[str]]]:
-    """The layout, and the text under the header. Errors inside the block are given the file's name."""
-    check_choice("decimal", decimal, (None, ".", ","))
-    path = Path(given).expanduser()
+def naming(path: Path) -> Iterator[None]:
+    """Errors inside the block are given the file's name."""
     try:
-        with opened(path, sheet) as file:
-            blocks = blocks_of(file)
-            start = next(blocks, "")
-            lines = list(islice(io.StringIO(start), 10 * SAMPLE_ROWS))
-            layout = find_layout(lines, (",",) if path.suffix.lower() in WORKBOOKS else SEPARATORS)
-            for row in layout.units:
-                logging.getLogger("fastsurrogate").info("Row %d of %s is taken as units, not as a run.", row, path)
-            body = start[sum(map(len, lines[: layout.lines_above])) :]
-            yield replace(layout, decimal=decimal or layout.decimal), chain([body], blocks)
+        yield
     except OSError as error:
         raise _Unreadable(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not in that encoding ({error}); state its own, or save it as CSV UTF-8") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -97,55 +165,67 @@ class _Unreadable(ValueError, OSError):
     """Both bad input and a failure of the system, so that either way of catching it works."""
 
 
-def _parsed(texts: list[str], layout: Layout, above: int, as_text: Sequence[int] = ()) -> list[Block]:
-    def attempt(text: str) -> Block | RowError:
-        try:
-            return parse(text, layout, as_text)
-        except RowError as error:  # Its row's number is known only once the blocks before it are.
-            return error
+@contextmanager
+def _reading(
+    given: str | os.PathLike[str], sheet: str | int | None, options: ReadingOptions
+) -> Iterator[tuple[Source, Conventions]]:
+    if unknown := set(options) - set(ReadingOptions.__annotations__):
+        raise TypeError(f"unexpected keyword {min(unknown)!r}")
+    decimal, path = options.get("decimal"), Path(given).expanduser()
+    check_choice("decimal", decimal, (None, ".", ","))
+    missing = {word.strip().casefold() for word in as_names(options.get("missing"))}
+    categorical = set(map(level_key, as_names(options.get("categorical"))))
+    with naming(path):
+        source = source_of(path, sheet, decimal, options.get("encoding"))
+        layout = source.layout
+        announce(
+            *(Notice("units-row", f"Row {row} of {path.name} is taken as units, not as a run.") for row in layout.units)
+        )
+        doubtful = [_names(layout)[column] for column in layout.doubtful]
+        yield (
+            source,
+            Conventions(
+                layout.decimal, bool(decimal), missing, categorical, options.get("merge_levels", True), doubtful
+            ),
+        )
 
-    blocks = []
-    for outcome in parallel_map(attempt, texts):
-        if isinstance(outcome, RowError):
-            raise ValueError(f"row {above + outcome.position + 1}: {outcome.problem}")
-        blocks.append(outcome)
-        above += outcome.length
-    return blocks
+
+def _names(layout: Layout) -> list[str]:
+    return [name or f"column {number}" for number, name in enumerate(layout.names, 1)]
 
 
-def _columns_of_mixed_kind(blocks: list[Block]) -> list[int]:
-    """Those that hold text in one block and only numbers in another, whose spelling would otherwise be lost."""
-    textual = [[dtype.kind not in "iuf" for dtype in block.table.dtypes] for block in blocks if len(block.table)]
-    return [column for column, kinds in enumerate(zip(*textual, strict=True)) if len(set(kinds)) > 1]
+def _spelled(layout: Layout, conventions: Conventions) -> list[int]:
+    """The columns whose numbers have to be seen as they were typed."""
+    every = any(map(is_number, conventions.missing))
+    return [
+        column
+        for column, name in enumerate(_names(layout))
+        if every or name in conventions.doubtful or level_key(name) in conventions.categorical
+    ]
 
 
-def _finished(blocks: list[Block], layout: Layout, above: int, stated: bool) -> tuple[pd.DataFrame, Faults]:
-    starts = np.cumsum([above + 1, *(block.length for block in blocks[:-1])])
-    rows = np.concatenate([start + block.positions for start, block in zip(starts, blocks, strict=True)])
-    tables = [block.table for block in blocks if len(block.table)] or [blocks[0].table.astype(float)]
-    table = pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
-    names = [name or f"column {number}" for number, name in enumerate(layout.names, 1)]
-    faults = {}
+def _interpreted(raw: pd.DataFrame, layout: Layout, conventions: Conventions) -> _Interpreted:
+    read, names = _Interpreted(raw.copy(deep=False), {}, {}, []), _names(layout)
     for position, name in enumerate(names):
-        column = table[position]
+        column = raw[position]
         if column.dtype.kind == "O":
-            table[position], faulty = interpreted(column, layout.decimal, stated)
+            read.table[position], faulty, failed, notices = interpreted(column, name, conventions)
+            read.notices.extend(notices)
+            if failed.any():
+                read.failed[name] = np.flatnonzero(failed).tolist()
         else:
             faulty = ~np.isfinite(column.values)
-        if len(first := np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED]):
-            faults[name] = dict(zip(first.tolist(), rows[first].tolist(), strict=True))
-    table.index, table.columns = pd.Index(rows, name="row", copy=False), pd.Index(names)
-    return table, faults
+        if first := np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED].tolist():
+            read.faults[name] = first
+    read.table.columns = pd.Index(names)
+    return read
+
+
+def _whole_again(raw: pd.DataFrame) -> pd.DataFrame:
+    """The rows that were left out may have made floats of whole numbers."""
+    whole = [k for k, column in raw.items() if column.dtype.kind == "f" and column.map(float.is_integer).all()]
+    return raw.astype({column: np.int64 for column in whole if raw[column].abs().max() < 2**53})
 
 
 def _worth_keeping(table: pd.DataFrame, layout: Layout) -> list[int]:
     return [position for position, name in enumerate(layout.names) if name or table.iloc[:, position].notna().any()]
-
-
-def _check_no_summary(table: pd.DataFrame) -> None:
-    """A row of totals or means under the runs would pass for one more run."""
-    labels = table.iloc[:, 0]
-    if len(table) > _MOST_SUMMARY_ROWS and labels.dtype.kind == "O":
-        for row, label in labels.iloc[-_MOST_SUMMARY_ROWS:].items():
-            if isinstance(label, str) and _SUMMARY.fullmatch(label) and (labels == label).sum() == 1:
-                raise ValueError(f"row {row} starts with {label!r}; delete it if it is a summary, or else rename it")

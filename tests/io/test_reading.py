@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import fastsurrogate as fs
 from fastsurrogate.data.training import read_training
-from fastsurrogate.io import parsing, sources
+from fastsurrogate.io import parsing, workbooks
 
 CLEAN = "tool,speed,Ra\nSteel,100,4.2\nBrass,150,0.125\nSteel,200,-6.5\nBrass,250,7\n"
 TABLE = pd.DataFrame({"tool": ["Steel", "Brass"] * 2, "speed": [100, 150, 200, 250], "Ra": [4.2, 0.125, -6.5, 7]})
@@ -124,13 +124,22 @@ def test_unusual_tables(saved, text, columns):
     assert fs.read_table(saved(text)).to_dict("list") == (columns or {names: cells})
 
 
-@pytest.mark.parametrize("stray", ["n/a", '"4,2"', "", " ", "#DIV/0!", "inf", "about 5"])
+@pytest.mark.parametrize("stray", ['"4,2"', "inf", "about 5"])
 @pytest.mark.parametrize(("column", "cell", "position"), [("speed", "100", 0), ("Ra", "-6.5", 2)])
 def test_a_stray_cell_is_refused_where_it_is_used(saved, stray, column, cell, position):
     text = "Title\n\n" + CLEAN.replace("150", "150.5").replace("250", "250.5").replace(cell, stray)
     with pytest.raises(fs.CellError, match=f"column '{column}', row {position + 4}") as raised:
         train(fs.read_table(saved(text)))
     assert (raised.value.position, raised.value.row) == (position, position + 4)
+
+
+@pytest.mark.parametrize("word", ["", " ", "n/a", "-", "PENDING", "failed", "#DIV/0!", "spilt"])
+def test_a_word_for_a_gap_is_a_missing_reading_but_no_setting(saved, word):
+    table = fs.read_table(saved(CLEAN.replace("0.125", word)), missing="Spilt")
+    assert_frame_equal(table, TABLE.replace(0.125, np.nan))
+    assert table.attrs.get("failed") == ({"Ra": [1]} if word == "failed" else None)
+    with pytest.raises(fs.CellError, match="column 'speed', row 3"):
+        train(fs.read_table(saved(CLEAN.replace("150", word)), missing="Spilt"))
 
 
 def test_mostly_missing_numbers_do_not_become_levels(saved):
@@ -176,7 +185,7 @@ def test_a_units_row_is_announced(saved, caplog):
         (CLEAN.replace(".", ",").replace("7", "7,5"), "row 2"),
         (CLEAN.replace("\n", ",\n").replace("6.5", "6,5"), "row 4: it has 5 cells"),
         (CLEAN.replace(",", "  ").replace("150", "   "), "row 3: it has 2 cells"),
-        (CLEAN + BODY + "Mean,175,1.2\n", "row 10 starts with 'Mean'"),
+        (CLEAN + BODY + "Mean,175,3.3\n", "row 10 is labelled 'Mean'"),
         (CLEAN.replace("Steel,200", '"Steel,200'), "row 4: a quotation mark"),
         ('a,b,note\n1,2,dry\n3,4,"\n5,6,"\n7,8,wet\n', "row 3: a quotation mark"),
         (",".join(f"x{n}" for n in range(20_000)) + "\n", "limit is 16,384"),
@@ -258,7 +267,7 @@ def test_among_semicolons_a_point_may_set_off_thousands(saved):
 
 
 def test_a_sheet_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_SHEET_CELLS", 100)
+    monkeypatch.setattr(workbooks, "MAX_SHEET_CELLS", 100)
     pd.DataFrame({"a": [1, 2]}).to_excel(tmp_path / "runs.xlsx", startrow=50)
     with pytest.raises(ValueError, match="reaches row 53 and column 2"):
         fs.read_table(tmp_path / "runs.xlsx")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import fastsurrogate as fs
-from fastsurrogate.io.writing import atomic
+from fastsurrogate.io.atomic import atomic
 
 AWKWARD = ["=1+1", "+A1", "-x", "@SUM(A1)", "'=a", "'tis", "007", "1-2", "TRUE", "a,b", "c;d", 'e "f"', "g\nh", "µm"]
 
@@ -86,7 +86,7 @@ def test_a_replaced_file_keeps_its_mode_and_links(tmp_path):
     assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "new", 0o600)
 
 
-@pytest.mark.parametrize(("name", "message"), [("", "a folder"), ("none/a.csv", "no folder"), ("a.xlsx", ".csv")])
+@pytest.mark.parametrize(("name", "message"), [("", "a folder"), ("none/a.csv", "no folder"), ("a.ods", ".csv")])
 def test_a_bad_path_is_named(tmp_path, name, message):
     with pytest.raises(ValueError, match=message):
         fs.write_table(pd.DataFrame({"x": [1]}), tmp_path / name)
