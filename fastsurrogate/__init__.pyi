@@ -15,9 +15,9 @@ from .designs import taguchi as taguchi
 from .exceptions import CellError as CellError
 from .exceptions import CoarseGridError as CoarseGridError
 from .exceptions import NotFittedError as NotFittedError
+from .io.atomic import atomic as atomic
 from .io.reading import read_pieces as read_pieces
 from .io.reading import read_table as read_table
-from .io.atomic import atomic as atomic
 from .io.writing import write_table as write_table
 from .models.base import Model as Model
 from .models.gaussian_process.model import GaussianProcess as GaussianProcess

@@ -10,6 +10,7 @@ _QUANTITY = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])?\s*(?P<money>[$€£¥])?\s*(?P<number>[-+−]?[\d.,]*\d(?:[ '’\u00a0\u202f]\d{3}[\d.,]*)*"
     r"(?:[eE][-+−]?\d+)?)(?P<gap>\s*)(?P<unit>[^\d\s.,:;/+(\-−–]\S*(?: [CF])?|1/\S+)?"
 )
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _DURATION = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _SECONDS_IN = {"hours": (3600, r"h|hrs?|hours?"), "minutes": (60, r"mins?|minutes?"), "seconds": (1, r".*")}
 
@@ -24,6 +25,7 @@ class Quantity(NamedTuple):
 
 
 def quantity_of(text: str) -> Quantity | None:
+    text = text.translate(_FULL_WIDTH)
     if is_number(text):
         return Quantity("", text, "", False)
     if not (parts := _QUANTITY.fullmatch(text)) or not is_number(parts["number"]):

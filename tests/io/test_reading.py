@@ -68,6 +68,7 @@ SAME = {
     "hard spaces": CLEAN.replace("100", "100\u00a0").replace("Steel", "\u00a0Steel"),
     "all quoted": TABLE.to_csv(index=False, quoting=1).replace(",", ", "),
     "levels spelled loosely": CLEAN.replace("Steel,200", "ST EEL,200"),
+    "full-width digits": CLEAN.replace("4.2", "４．２"),
     "typographic minus": CLEAN.replace("-", "−"),
 }
 
