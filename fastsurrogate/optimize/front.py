@@ -50,7 +50,27 @@ class Front:
     search: Search
     notices: list[Notice]
     pruned: int
-    columns: dict[str, str]
+    problem: Problem
+    _added: dict[str, str]
+
+    @property
+    def quantities(self) -> list[str]:
+        """The columns of the inputs, the responses and the defined quantities."""
+        return list(self.problem.names)
+
+    @property
+    def std_columns(self) -> dict[str, str]:
+        """For each response that has a standard deviation, its column."""
+        return {name: self._added[f"{name}_std"] for name in self.quantities if f"{name}_std" in self._added}
+
+    @property
+    def p_limits_column(self) -> str | None:
+        """None where there are no limits on predictions, or a model gives no probability."""
+        return self._added.get("p_limits")
+
+    @property
+    def extrapolation_column(self) -> str:
+        return self._added["extrapolation"]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -103,7 +123,20 @@ def assemble(
     announce(*notices)
     measured = best_runs(models, problem)
     return Front(
-        table, picks, measured, evaluated, skipped, feasible, reasons, goals, models, search, notices, pruned, added
+        table,
+        picks,
+        measured,
+        evaluated,
+        skipped,
+        feasible,
+        reasons,
+        goals,
+        models,
+        search,
+        notices,
+        pruned,
+        problem,
+        added,
     )
 
 

@@ -55,7 +55,9 @@ def parse_limit(text: str, known: list[str]) -> list[Limit]:
     matches = {fields: form.fullmatch(_plain(text)) for fields, form in _FORMS.items()}
     readings = [dict(zip(fields.split(), match.groups(), strict=True)) for fields, match in matches.items() if match]
     named = [parts | {"name": name} for parts in readings if (name := known_name(parts["name"], known))]
-    formulas = [parts for parts in readings if not set(parts["name"]) & set("<>") and words_in(parts["name"])]
+    formulas = [
+        one for one in readings if not set(one["name"].replace("==", "")) & set("<>=") and words_in(one["name"])
+    ]
     if not readings and (match := _BETWEEN_FORMULAS.fullmatch(_plain(text))):
         left, sign, right = match.groups()
         if words_in(left) and set(words_in(right)) & set(known) and left != right:

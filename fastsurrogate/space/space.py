@@ -17,7 +17,7 @@ from .limits import Limit, parse_limit
 from .totals import Total, read_totals
 
 # Where limits leave little room, a population of settings is walked into it.
-_FEWEST_WALKERS, _MOST_WALKS, _STEPS_PER_WALK = 512, 60, 6
+_FEWEST_WALKERS, _MOST_WALKS, _STEPS_PER_WALK = 512, 60, 10
 
 
 class Space:
@@ -177,10 +177,11 @@ class Space:
         codes, excess = codes[:, kept], excess[kept]
         for _ in range(_STEPS_PER_WALK):
             unit = self.to_unit(codes)
-            unit += random.random(size) ** 2 * (unit[:, random.permutation(size)] - unit[:, random.permutation(size)])
-            moved = self.snap(self.from_unit(unit.clip(0, 1)))
+            reach = unit.std(axis=1, keepdims=True) * 2 * random.random(size)
+            wanted = unit + reach * random.normal(size=unit.shape)
+            moved = self.snap(self.from_unit(np.where(np.abs(wanted - 0.5) <= 0.5, wanted, unit)))
             own = self.excess(moved)
-            taken = (own <= level) & (np.abs(unit - 0.5) <= 0.5).all(axis=0)
+            taken = own <= level
             codes, excess = np.where(taken, moved, codes), np.where(taken, own, excess)
         return codes, excess
 
