@@ -1,148 +1,195 @@
 """The linear or quadratic response surface, by least squares."""
 
-import itertools
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, overload
 
-import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..._arrays import Floats
-from ..._parallel import stop_if_abandoned
-from ..._settings import check_integer
-from ..._trees import Tree, apply, level, variable
-from ...data.factors import centre_and_scale
+from ..._settings import check_integer, check_number
 from ...data.training import Training
-from ..scales import TransformChoice
+from ...notices import Notice
+from .. import prediction, uncertainty
+from ..scales import LogChoice, RangeChoice, TransformChoice
+from ..surrogate import Surrogate
 from ..symbolic.model import FormulaModel
-from ..symbolic.tree_sum import TreeSum, decimal_places, round_centres
 from ..transforms import Transform
+from . import statistics
+from .surface import Regression, Surface
+from .terms import check_size
 
-MAX_TERMS = 6000
-# The design matrix is factorised in blocks of about this many values.
-_BLOCK_VALUES = 1 << 18
-# Digits of the response's deviation that the coefficients keep; what lies beyond is rounding error.
-_DIGITS = 13
-# Ridge penalties to try, in terms of the largest squared singular value.
-_PENALTIES = np.logspace(-6, 4, 41)
+if TYPE_CHECKING:
+    from ...space.grid import Grid
+
+_MOST_SHOWN_TERMS = 100
 
 
-class ResponseSurface(FormulaModel[TreeSum]):
-    """A polynomial in the centred inputs: the baseline that any other model has to beat.
+class ResponseSurface(FormulaModel[Surface]):
+    """A polynomial in the centred inputs, fitted by least squares, with a table of terms and intervals.
 
-    `degree=1` has a term for each numeric input and for each level but the first. `degree=2` adds the products of
-    those of different inputs, and the square of each input that took at least three values. Where the runs cannot
-    tell terms apart, first-order terms come first, and the others share what is left with the least norm. Where
-    there are more terms than settings, so that any values could be matched, the highest order is shrunk by the
-    ridge penalty with the greatest marginal likelihood.
+    Of terms that the runs cannot tell apart, one stands for all and names the others as its aliases. Where different
+    terms are so many that they could match any values, they are shrunk by ridge regression.
+
+    Parameters
+    ----------
+    degree : {1, 2}, default 2
+        1 has a term for each numeric input and for each level but the first. 2 adds the products of those of
+        different inputs, and the square of each input that took at least three values.
+    categorical : sequence of str, optional
+        Numeric columns to take as levels.
+    transform, response_range, log_inputs
+        The scales on which responses and inputs are modelled, as for every `Model`.
+
+    References
+    ----------
+    Box, G. E. P. and Wilson, K. B. (1951). On the experimental attainment of optimum conditions. Journal of the Royal
+    Statistical Society B, 13(1), 1–45.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> surface = fs.ResponseSurface(degree=1).fit(runs[["material", "current", "pulse"]], runs["Ra"])
+    >>> surface.terms_.loc["Ra"].index.tolist()
+    ['Intercept', 'material[Graphite]', 'current', 'pulse']
+    >>> int(surface.anova_.loc[("Ra", "Residual"), "df"])
+    14
     """
 
-    _function_type = TreeSum
+    _function_type = Surface
 
     def __init__(
-        self, *, degree: int = 2, categorical: Sequence[str] | None = None, transform: TransformChoice = "auto"
+        self,
+        *,
+        degree: int = 2,
+        categorical: Sequence[str] | None = None,
+        transform: TransformChoice = "auto",
+        response_range: RangeChoice = "auto",
+        log_inputs: LogChoice = "auto",
     ) -> None:
         self.degree, self.categorical, self.transform = degree, categorical, transform
+        self.response_range, self.log_inputs = response_range, log_inputs
+
+    @property
+    def terms_(self) -> pd.DataFrame:
+        """By (response, term): `coefficient`, `std_error`, `t`, `p`, and `aliases`, a tuple of names.
+
+        Terms are named like ``T``, ``tool[B]``, ``T*P`` and ``T^2``. Coefficients are on the modelled scale, for
+        inputs in their own units less `centres_`. Where the runs allow no test, `std_error`, `t` and `p` are NaN.
+        """
+        return self._by_response(lambda one: statistics.table_of_terms(one, self._modelled_inputs))
+
+    @property
+    def anova_(self) -> pd.DataFrame:
+        """By (response, source): `df`, `sum_sq`, `mean_sq`, `F` and `p`.
+
+        "Model" is split into "First order" and what "Second order" adds to that. "Residual" is split into
+        "Lack of fit" and "Pure error", the scatter between repeats of a setting. "Total" is last.
+        """
+        return self._by_response(statistics.analysis_of_variance)
+
+    @property
+    def centres_(self) -> pd.DataFrame:
+        """Response × numeric input: what is subtracted from the input, or from its logarithm, in `terms_`."""
+        centres = [one.function.regression.terms.centres for one in self._responses]
+        return pd.DataFrame(centres, index=self.responses_, columns=self.inputs_).drop(columns=list(self.levels_))
+
+    @overload
+    def predict(
+        self, X: ArrayLike, return_std: Literal[False] = False, return_cov: Literal[False] = False, noise: bool = True
+    ) -> Floats: ...
+
+    @overload
+    def predict(
+        self, X: ArrayLike, return_std: bool = False, return_cov: bool = False, noise: bool = True
+    ) -> tuple[Floats, Floats]: ...
+
+    def predict(
+        self, X: ArrayLike, return_std: bool = False, return_cov: bool = False, noise: bool = True
+    ) -> Floats | tuple[Floats, Floats]:
+        """Predict the responses, and on request how uncertain they are.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (m, inputs)
+        return_std, return_cov : bool
+            Add the standard errors of prediction, or their (m, m) covariance. A saturated surface has neither.
+            They are the scale of Student's t, so take intervals from `predict_interval`.
+        noise : bool
+            Whether they are those of a new measurement, or of the underlying mean.
+
+        Returns
+        -------
+        mean, (mean, std) or (mean, cov) : ndarray
+            Of shape (m,), with a last axis of responses if `y` had two dimensions.
+        """
+        if return_std and return_cov:
+            raise ValueError("ask for return_std or return_cov, not both")
+        if return_std or return_cov:
+            moments = uncertainty.means_and_stds if return_std else uncertainty.means_and_covariances
+            return moments(self._with_std(), X, noise)
+        return prediction.means(self._surrogate, X)
+
+    def predict_grid(
+        self, grid: "Grid", return_std: bool = False, noise: bool = True
+    ) -> Floats | tuple[Floats, Floats]:
+        """Like `predict`, with results of shape `grid.shape`."""
+        if return_std:
+            return uncertainty.grid_means_and_stds(self._with_std(), grid, noise)
+        return prediction.grid_means(self._surrogate, grid)
+
+    def predict_interval(self, X: ArrayLike, probability: float = 0.95, noise: bool = True) -> tuple[Floats, Floats]:
+        """Student's prediction interval, or without `noise` the confidence interval of the mean.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (m, inputs)
+        probability : float
+            That the value lies inside.
+        noise : bool
+
+        Returns
+        -------
+        lower, upper : ndarray
+            Each shaped like `predict`.
+        """
+        probability = check_number("probability", probability, 0, 1, ends="()")
+        return uncertainty.intervals(self._with_std(), X, probability, noise)
+
+    @property
+    def _modelled_inputs(self) -> list[str]:
+        return [f"log({name})" if name in self.log_inputs_ else name for name in self.inputs_]
+
+    def _with_std(self) -> Surrogate[Surface]:
+        for response in self._responses:
+            if not response.function.has_std:
+                raise ValueError(f"{response.name!r} has no standard deviation: {response.function.why_no_std}")
+        return self._surrogate
+
+    def _by_response(self, table: Callable[[Regression], pd.DataFrame]) -> pd.DataFrame:
+        return pd.concat({one.name: table(one.function.regression) for one in self._responses}, names=["response"])
+
+    def _family_notices(self) -> list[Notice]:
+        regressions = {one.name: one.function.regression for one in self._responses}
+        return statistics.notices_of(regressions, self._modelled_inputs)
+
+    def _describe(self, response: int) -> list[str]:
+        lines, regression = super()._describe(response), self._responses[response].function.regression
+        if len(regression.fit.estimated) > _MOST_SHOWN_TERMS:
+            return lines
+        terms = statistics.table_of_terms(regression, self._modelled_inputs)
+        terms["aliases"] = terms["aliases"].map(statistics.in_words).replace("", None)
+        for table in (terms, statistics.analysis_of_variance(regression).query("df > 0")):
+            shown = table.dropna(axis=1, how="all").rename_axis(None).fillna({"aliases": ""})
+            lines += ["", *map(str.rstrip, shown.to_string(float_format="{:.4g}".format, na_rep="").splitlines())]
+        return lines
 
     def _worth_threads(self, training: Training) -> bool:
         return training.codes.size > 2000
 
     def _check(self, training: Training) -> None:
-        check_integer("degree", self.degree, 1, 2)
-        counts = training.factors.level_counts
-        columns = np.where(counts > 0, counts - 1, 1)
-        second_order = (columns.sum() ** 2 - (columns**2).sum()) // 2 + (counts == 0).sum()
-        if (terms := columns.sum() + (self.degree - 1) * second_order) > MAX_TERMS:
-            raise ValueError(
-                f"a surface of degree={self.degree} in these inputs has {terms:,} terms, and the limit is "
-                f"{MAX_TERMS:,}; use {'degree=1 or ' * (self.degree - 1)}fewer inputs or levels"
-            )
+        check_size(training.factors, check_integer("degree", self.degree, 1, 2))
 
-    def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> TreeSum:
-        design = _Design(training, self.degree)
-        centre, scale = map(float, centre_and_scale(target))
-        exact = design.solve((target - centre) / scale) * scale / design.sizes
-        places = decimal_places(scale) + _DIGITS
-        weights = [round(weight, places) for weight in exact.tolist()]
-        terms = [(weight, design.tree(term)) for term, weight in enumerate(weights) if term and weight]
-        return TreeSum(round(centre + weights[0], places), terms)
-
-
-class _Design:
-    """Each term is the product of two leaves. Leaf 0 is the number 1, so term 0 is the intercept."""
-
-    def __init__(self, training: Training, degree: int) -> None:
-        factors, self.codes = training.factors, training.codes
-        self.leaves: list[Tree] = []
-        curved, sizes = [], [1.0]
-        for row, (values, centre) in enumerate(zip(self.codes, round_centres(factors), strict=True)):
-            if factors.categorical[row]:
-                self.leaves += [level(row, code) for code in np.unique(values)[1:]]
-                sizes += [1.0] * (len(self.leaves) + 1 - len(sizes))
-            elif factors.lower[row] < factors.upper[row]:
-                factor = 10.0 ** min(decimal_places(factors.scale[row]), 300)
-                self.leaves.append(variable(row, centre, factor))
-                sizes.append(factors.scale[row] * factor)
-                if ((factors.lower[row] < values) & (values < factors.upper[row])).any():
-                    curved.append(len(self.leaves))
-        self.pairs = [(0, leaf) for leaf in range(len(self.leaves) + 1)]
-        if degree == 2:
-            pairs = itertools.combinations(enumerate(self.leaves, 1), 2)
-            self.pairs += [(i, j) for (i, a), (j, b) in pairs if a.rows != b.rows] + [(i, i) for i in curved]
-        self.first, self.second = np.array(self.pairs).T
-        self.sizes = np.take(sizes, self.first) * np.take(sizes, self.second)
-        # Under a large offset, inputs that are collinear differ by their own rounding.
-        varying = factors.lower < factors.upper
-        coarseness = np.max(np.abs(factors.centre / factors.scale), where=varying, initial=0) * np.finfo(float).eps
-        self.tolerance = min(max(1e-10, 4 * coarseness), 1e-3) * math.sqrt(training.rows)
-
-    def tree(self, term: int) -> Tree:
-        first, second = self.pairs[term]
-        leaf = self.leaves[second - 1]
-        if first == 0:
-            return leaf
-        return apply("square", leaf) if first == second else apply("multiply", self.leaves[first - 1], leaf)
-
-    def solve(self, target: Floats) -> Floats:
-        """The weights of the terms divided by their `sizes`. Each order is fitted to what the lower ones leave."""
-        table = self._compressed(target)
-        edges = sorted({0, 1, len(self.leaves) + 1, len(self.pairs)})
-        weights, rank, solved = np.zeros(len(self.pairs)), 0, []
-        for start, stop in itertools.pairwise(edges):
-            left, values, right = np.linalg.svd(table[:, start:stop], full_matrices=False)
-            kept = values > self.tolerance
-            left, values, right = left[:, kept], values[kept], right[kept]
-            shares = left.T @ table[:, stop:]
-            table[:, stop:] -= left @ shares
-            gains, rank = 1 / values, rank + len(values)
-            if 0 < len(values) < stop - start and rank == np.unique(self.codes, axis=1).shape[1]:
-                spare = len(target) - rank
-                gains = _ridge_gains(values, shares[:, -1], float(table[:, -1] @ table[:, -1]), spare)
-            solved.append((start, stop, right.T * gains, shares))
-        for start, stop, inverse, shares in reversed(solved):
-            weights[start:stop] = inverse @ (shares[:, -1] - shares[:, :-1] @ weights[stop:])
-        return weights
-
-    def _compressed(self, target: Floats) -> Floats:
-        """The design matrix with the target beside it, rotated into no more rows than it has columns."""
-        width = len(self.pairs) + 1
-        table, step = np.empty((0, width)), max(_BLOCK_VALUES // width, 2 * width)
-        for start in range(0, len(target), step):
-            stop_if_abandoned()
-            codes = np.ascontiguousarray(self.codes[:, start : start + step])
-            leaves = np.array([np.ones(codes.shape[1]), *(leaf.evaluate(codes) for leaf in self.leaves)])
-            terms = leaves[self.first] * leaves[self.second] / self.sizes[:, None]
-            table = np.hstack([table.T, np.vstack([terms, target[start : start + step]])]).T
-            if len(table) > width:
-                table = np.asarray(np.linalg.qr(table, mode="r"))
-        return table
-
-
-def _ridge_gains(values: Floats, shares: Floats, unexplained: float, spare: int) -> Floats:
-    """What replaces 1 / singular value. Repeated runs leave `unexplained` squares on `spare` degrees of freedom."""
-    penalties = _PENALTIES[:, None] * values[0] ** 2
-    variances = 1 + values**2 / penalties
-    squares = (shares**2 / variances).sum(axis=1) + unexplained + np.finfo(float).tiny
-    deviances = (len(values) + spare) * np.log(squares) + np.log(variances).sum(axis=1)
-    # In an orthogonal design all penalties are equally likely, so average over them instead of picking one.
-    chances = np.exp((deviances.min() - deviances) / 2)
-    return chances @ (values / (values**2 + penalties)) / chances.sum()
+    def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> Surface:
+        return Surface.fitted(training, target, int(self.degree))

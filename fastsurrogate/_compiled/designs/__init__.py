@@ -1,0 +1,1 @@
+"""Run sheets, and the standard errors of a response surface."""
