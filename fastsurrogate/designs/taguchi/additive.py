@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..._arrays import Floats, Ints
+from ..._arrays import Bools, Floats, Ints
 
 # Eigenvalues of a matrix of counts that lie below this share of the runs are rounding.
 _RANK_TOLERANCE = 1e-11
@@ -76,7 +76,7 @@ class AdditiveModel:
     def _totals(self, values: Floats) -> Floats:
         return self._indicators.T @ _centred(values)
 
-    def _span(self, used: np.ndarray) -> tuple[Floats, Floats]:
+    def _span(self, used: Bools) -> tuple[Floats, Floats]:
         eigenvalues, vectors = np.linalg.eigh(self._gram[np.ix_(used, used)])
         kept = eigenvalues > _RANK_TOLERANCE * self.runs
         return vectors[:, kept], eigenvalues[kept]

@@ -1,9 +1,7 @@
 """From factors and their levels to a run sheet."""
 
-import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 
 import numpy as np
 import pandas as pd
@@ -11,46 +9,85 @@ import pandas as pd
 from ..._arrays import Ints
 from ..._settings import check_choice, random_numbers
 from ...data.columns import level_key
+from ...notices import Notice, announce
+from ..aliasing import alias_notices
 from .arrays import catalogue, split_in_three
 
 
 def design(
-    factors: Mapping[str, Iterable[Any]],
+    factors: Mapping[str, Iterable[Hashable]],
     array: str | None = None,
     *,
     randomize: bool = False,
     random_state: int | None = 0,
 ) -> pd.DataFrame:
-    """The runs of the smallest orthogonal array that holds `factors`, or of the named one, such as "L18".
+    """Plan the runs of an orthogonal array: every pair of levels of two factors occurs equally often.
 
-    `factors` maps each name to its levels. Every pair of levels of two factors occurs equally often. With
-    `randomize` the runs come in random order. `attrs["array"]` of the result names the array.
+    Parameters
+    ----------
+    factors : mapping
+        Each factor's levels, by its name.
+    array : str, optional
+        Such as ``"L18"``. By default, the smallest that holds the factors.
+    randomize : bool
+        Put the runs in random order.
+    random_state : int or None
+        The seed of that order.
+
+    Returns
+    -------
+    DataFrame of shape (runs, factors)
+        ``attrs["array"]`` names the array, and ``attrs["notices"]`` lists `Notice` objects on what it can estimate
+        and what is aliased.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> sheet = fs.taguchi.design({"material": ["Copper", "Graphite"], "current": [5, 9, 13], "pulse": [2, 5, 7]})
+    >>> sheet.attrs["array"], len(sheet)
+    ('L18', 18)
     """
     if not isinstance(factors, Mapping) or not factors:
         raise ValueError("factors must map at least one name to its levels, as in {'current': [5, 9, 13]}")
     levels = {name: _checked_levels(name, values) for name, values in factors.items()}
-    counts = [len(values) for values in levels.values()]
+    name, runs = orthogonal_array([len(values) for values in levels.values()], array)
+    notices = array_notices(name, list(map(str, levels)), runs)
+    if randomize:
+        runs = random_numbers(random_state).permutation(runs)
+    sheet = pd.DataFrame(
+        {key: values.take(column) for (key, values), column in zip(levels.items(), runs.T, strict=True)}
+    )
+    sheet.attrs.update(array=name, notices=notices)
+    announce(*notices)
+    return sheet
+
+
+def orthogonal_array(counts: Sequence[int], array: str | None) -> tuple[str, Ints]:
+    """The name and the (runs, factors) levels of an array for factors with these numbers of levels."""
     fitting = {name: forms for name, known in catalogue().items() if (forms := [f for f in known if _holds(f, counts)])}
     name = next(iter(fitting), None) if array is None else str(array).strip().upper()
     if array is not None:
         check_choice("array", name, catalogue())
     if name not in fitting:
         raise ValueError(_misfit(counts, name, list(fitting)))
-    runs = min((_assigned(fitting[name][0], counts, depth) for depth in (2, 1)), key=_aberration)
-    if (distinct := len(np.unique(runs, axis=0))) < len(runs):
-        logging.getLogger("fastsurrogate").info(
-            "The %d runs of %s repeat %d different settings; the repeats measure the noise.", len(runs), name, distinct
-        )
-    if randomize:
-        runs = random_numbers(random_state).permutation(runs)
-    sheet = pd.DataFrame(
-        {key: values.take(column) for (key, values), column in zip(levels.items(), runs.T, strict=True)}
+    return name, min((_assigned(fitting[name][0], counts, depth) for depth in (2, 1)), key=_aberration)
+
+
+def array_notices(array: str, names: Sequence[str], runs: Ints) -> list[Notice]:
+    effects = 1 + int(runs.max(axis=0).sum())
+    text = (
+        f"The {len(runs)} runs of {array} can estimate every main effect. That takes {effects} runs, and leaves "
+        f"{len(runs) - effects or 'none'} to show the noise."
     )
-    sheet.attrs["array"] = name
-    return sheet
+    aliases = alias_notices(names, runs.T.astype(float), np.ones(len(names), dtype=bool))
+    notices = [Notice("estimable", text), *aliases]
+    if (distinct := len(np.unique(runs, axis=0))) < len(runs):
+        text = f"The {len(runs)} runs of {array} repeat {distinct} different settings; the repeats measure the noise."
+        notices.append(Notice("repeated-settings", text))
+    return notices
 
 
-def _checked_levels(name: str, values: Any) -> pd.Index:
+def _checked_levels(name: str, values: object) -> pd.Index:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise ValueError(f"factor {name!r} needs a list of its levels, not {values!r}")
     levels = pd.Index(list(values), tupleize_cols=False)

@@ -71,12 +71,17 @@ class Terms:
         """(leaves, 5), for compiled code: input, whether it is a level, shift, gain and bias."""
         return np.column_stack([self.rows, self.is_level, self._shifts, self._gains, self._biases])
 
-    def coded(self, codes: Floats, out: Floats | None = None) -> Floats:
-        """(terms, m): the coded terms at (d, m) codes."""
+    def coded_leaves(self, codes: Floats) -> Floats:
+        """(leaves, m), at (d, m) codes."""
         leaves = codes[self.rows] - self._shifts[:, None]
         leaves[self.is_level] = leaves[self.is_level] == 0
         leaves *= self._gains[:, None]
         leaves += self._biases[:, None]
+        return leaves
+
+    def coded(self, codes: Floats, out: Floats | None = None) -> Floats:
+        """(terms, m): the coded terms at (d, m) codes."""
+        leaves = self.coded_leaves(codes)
         return np.multiply(leaves[self.first], leaves[self.second], out=out)
 
     def tree_weights(self, coded: Floats) -> Floats:

@@ -1,0 +1,101 @@
+"""I-optimal designs: the runs that give a polynomial the least mean prediction variance over the space."""
+
+import numpy as np
+
+from .._arrays import Floats
+from .._compiled.backend.lanes import WIDTH
+from .._compiled.designs.exchange import Moves, exchange
+from .._parallel import parallel_map, serial_blas, stop_if_abandoned
+from ..space.space import Space
+from .dial import Dial, tidy
+from .moves import moves_in
+from .polynomial import PlannedModel
+
+_SAMPLE = 20_000
+# Runs beyond the model's terms that a sheet gets by default, to show the noise and any lack of fit.
+_SPARE_RUNS = 5
+# Divisions of a range while annealing and while polishing: in a box, and where limits or totals cut it.
+_IN_A_BOX, _CUT = (1, 20), (10, 100)
+# Temperatures, in terms of the variance over the number of runs.
+_HOTTEST, _COLDEST = 0.1, 0.003
+_SWEEPS, _STARTS = (8, 150), (2, 8)
+# In nanoseconds: the work that is wanted in all, and the most between two chances for Ctrl-C.
+_WORK, _STEP = 6e8, 5e7
+# Updates gather rounding, so the matrices are worked out afresh after so many sweeps.
+_SWEEPS_PER_INVERSE, _MOST_POLISHES = 15, 10
+# Imagined runs, spread over the space, that keep the matrix invertible: for a random start, and afterwards.
+_FIRST_PRIOR, _PRIOR = 1e-2, 1e-9
+
+
+def optimal(space: Space, runs: int | None, random: np.random.Generator, existing: Floats, degree: int = 2) -> Floats:
+    """(d, runs) codes, to add to the `existing` (d, m) ones."""
+    with serial_blas():
+        sample = space.sample(_SAMPLE if space.limits or space.totals else _SAMPLE // 10, random)
+        model = PlannedModel(space, sample, degree)
+        runs = _checked_runs(model, runs, existing)
+        search = _Search(space, model, sample, runs, existing)
+        found = parallel_map(search.anneal, random.spawn(search.starts))
+        return tidy(space, min(found, key=lambda one: one[0])[1].T)
+
+
+def _checked_runs(model: PlannedModel, runs: int | None, existing: Floats) -> int:
+    known = np.linalg.matrix_rank(model.coded(existing)) if existing.size else 0
+    needed = model.size - known
+    if runs is None:
+        return max(needed + max(_SPARE_RUNS - (existing.shape[1] - known), 0), _SPARE_RUNS)
+    if runs < needed:
+        beside = f" beside the {existing.shape[1]} existing ones" if existing.size else ""
+        remedy = ', use kind="screening" for main effects only' if model.degree == 2 else ""
+        raise ValueError(
+            f"{runs} runs are too few: a {'quadratic' if model.degree == 2 else 'linear'} model in these factors has "
+            f"{model.size} terms, so it needs at least {needed} runs{beside}. Allow more runs{remedy}, or vary fewer "
+            "factors"
+        )
+    return runs
+
+
+class _Search:
+    def __init__(self, space: Space, model: PlannedModel, sample: Floats, runs: int, existing: Floats) -> None:
+        self.model, self.runs, self.evidence = model, runs, runs + existing.shape[1]
+        self.known = (terms := model.coded(existing)) @ terms.T
+        dial, (coarse, fine) = Dial(space, sample), _CUT if space.limits or space.totals else _IN_A_BOX
+        self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], fine)
+        self.coarse, self.fine = moves_in(space, dial, coarse * divisions // fine), moves_in(space, dial, divisions)
+        sweeps = _WORK / (runs * self._cost(self.coarse))
+        self.starts = int(np.clip(sweeps / _SWEEPS[1], *_STARTS))
+        self.sweeps = int(np.clip(sweeps / self.starts, *_SWEEPS))
+
+    def anneal(self, random: np.random.Generator) -> tuple[float, Floats]:
+        """The mean prediction variance and the (runs, d) points that one random start leads to."""
+        points, noise = self.pool.T[random.integers(self.pool.shape[1], size=self.runs)], random.gumbel(size=4001)
+        self._sweep(self.fine, points, np.zeros(1), noise, _FIRST_PRIOR)
+        temperatures = np.geomspace(_HOTTEST, _COLDEST, self.sweeps)
+        for some in np.array_split(temperatures, -(-self.sweeps // _SWEEPS_PER_INVERSE)):
+            self._sweep(self.coarse, points, some, random.permutation(noise))
+        variance = self._sweep(self.coarse, points, np.zeros(2), noise)
+        for _ in range(_MOST_POLISHES):
+            before, variance = variance, self._sweep(self.fine, points, np.zeros(2), noise)
+            if variance > before * (1 - 1e-4):
+                break
+        return variance, points
+
+    def _sweep(self, moves: Moves, points: Floats, heat: Floats, noise: Floats, prior: float = _PRIOR) -> float:
+        size, moments, terms = self.model.size, self.model.moments, self.model.coded(points.T)
+        inverse = np.linalg.inv(self.known + terms @ terms.T + prior * moments)
+        inverse = (inverse + inverse.T) / 2
+        forms = np.zeros((2, size, size + -size % WIDTH))
+        forms[:, :, :size] = inverse, inverse @ moments @ inverse
+        # A start that is nearly singular must not set the temperature.
+        unit = min(float(np.vdot(inverse, moments)), size / self.evidence) / self.evidence
+        step = max(int(_STEP / self._cost(moves)), 1)
+        for some in [heat] if step >= len(heat) * len(points) else heat[:, None]:
+            for start in range(0, len(points), step):
+                stop_if_abandoned()
+                exchange(self.model.packed, moves, forms, points[start : start + step], some * unit, noise, 1e-7 * unit)
+        return float(np.vdot(forms[0, :, :size], moments))
+
+    def _cost(self, moves: Moves) -> float:
+        """Roughly the nanoseconds that one run takes in one sweep."""
+        changed = len(self.model.packed.leaves) * (1 + (moves.lines[:, 1] >= 0))
+        values = moves.lines[:, 3] - moves.lines[:, 2]
+        return self.model.size**2 + float((100 + 2 * changed**2 + values * (8 + len(moves.limits) / 4)).sum())
