@@ -1,21 +1,20 @@
 """Judge a model on rows that it has not seen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import progress
-from .._arrays import Bools
+from .._arrays import Bools, Ints
 from .._parallel import parallel_map, serial_blas
 from .._settings import check_integer
+from ..data.frames import Data
 from ..data.readings import read_responses
 from ..data.runs import joined
 from ..data.training import Training, check_same_rows, read_training, row_index
 from ..models.base import Model
 from ..models.predictive import Predictive
-from ..models.scales import choose_transforms
 from ..models.validation import Validation
 from ..notices import Notice, announce
 
@@ -25,89 +24,164 @@ _MOST_CROSS_VALIDATED = 2000
 
 
 def cross_validate(
-    model: Model, X: Any = None, y: Any = None, folds: int | None = None, groups: Any = None
+    model: Model, X: Data | None = None, y: Data | None = None, folds: int | None = None, groups: Data | None = None
 ) -> Validation:
-    """Predict each row with a copy of `model` that was fitted from scratch without that row's run.
+    """Predict each row with a copy of the model that was fitted from scratch without that row's run.
 
-    Without `X` and `y`, a fitted model is judged on its own training rows. `groups` is as in `fit`. By default one
-    run is left out at a time up to 50 runs; then there are 10 folds; and above 2,000 runs one split holds out a fifth.
-    Only the levels come from the whole table.
+    Only the levels come from the whole table. A useless model or too narrow intervals get a `SurrogateWarning`.
+
+    Parameters
+    ----------
+    model : Model
+        It is not changed, and need not be fitted.
+    X, y, groups : as in `Model.fit`, optional
+        Without them, a fitted model is judged on its own training rows.
+    folds : int, optional
+        By default one run is left out at a time up to 50 runs; then there are 10 folds; and above 2,000 runs one split
+        holds out a fifth.
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> validation = fs.cross_validate(fs.GaussianProcess(), runs[["material", "current", "pulse"]], runs["MRR"])
+    >>> validation.method
+    'leaving out one run at a time, refitted'
+    >>> bool(validation.metrics.loc["MRR", "r2"] > 0.9)
+    True
     """
     check_model(model)
     if X is None and y is None and groups is None:
-        return validate(model, model._training, folds)
-    if X is None or y is None:
+        training = model._training
+    elif X is None or y is None:
         raise ValueError("give both X and y, or neither of them and no groups to use the model's training rows")
-    training = read_training(X, y, groups, model.categorical)
-    return validate(model, training if groups is not None else _as_fitted(model, training), folds)
+    else:
+        training = read_training(X, y, groups, model.categorical)
+        training = training if groups is not None else _as_fitted(model, training)
+    validation = validate(model, training, folds)
+    announce(*validation.notices)
+    return validation
 
 
-def evaluate(model: Model, X: Any, y: Any) -> Validation:
-    """Score a fitted model on these rows, with no refitting. On its training rows that flatters it."""
+def evaluate(model: Model, X: Data, y: Data) -> Validation:
+    """Score a fitted model on these rows, with no refitting. On its training rows that flatters it.
+
+    Parameters
+    ----------
+    model : Model
+    X, y : as in `Model.fit`
+
+    Returns
+    -------
+    Validation
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> line = fs.ResponseSurface(degree=1).fit({"x": [1, 2, 3]}, [3, 5, 7])
+    >>> float(fs.evaluate(line, {"x": [1.5, 2.5]}, [4.5, 5.5]).metrics.loc["y", "rmse"])
+    0.5
+    """
     check_model(model)
     check_same_rows(X, y=y)
-    codes = model._training.factors.codes(X)
-    if codes.shape[1] == 0:
+    factors = model._training.factors
+    codes = factors.codes(X)
+    if (rows := codes.shape[1]) == 0:
         raise ValueError("X has no rows to score the model on")
-    measured = read_responses(y, codes.shape[1], model.responses_)[1]
+    names, measured, censoring, *_ = read_responses(y, rows, model.responses_)
+    by_row = codes, names, measured, np.arange(rows)
+    table = Training(factors, *by_row, False, None, row_index(X, y), censoring, model._training.pass_fail)
     predicted = [response.predictive(codes) for response in model._responses]
-    return Validation(
-        model.responses_, measured, [(slice(None), predicted)], "predicting the given rows", row_index(X, y)
-    )
+    return Validation(table, [(slice(None), predicted)], "predicting the given rows")
 
 
-def check_model(model: Any) -> None:
+def check_model(model: object) -> None:
     if not isinstance(model, Model):
         raise ValueError(f"model must be a fastsurrogate model, such as GaussianProcess(), not {model!r}")
 
 
+def _was_fitted_to(model: Model, training: Training) -> bool:
+    own = getattr(model, "_training", None)
+    return (
+        own is not None
+        and np.array_equal(own.codes, training.codes)
+        and np.array_equal(own.measured, training.measured, equal_nan=True)
+    )
+
+
 def _as_fitted(model: Model, training: Training) -> Training:
     """On the very rows that a model was fitted to, its groups and known noise still hold."""
-    fitted = getattr(model, "_training", None)
-    if fitted and np.array_equal(fitted.codes, training.codes) and np.array_equal(fitted.measured, training.measured):
-        runs = training.runs if np.array_equal(fitted.runs, training.runs) else joined(fitted.runs, training.runs)
-        return replace(training, runs=runs, known_std=fitted.known_std)
-    return training
+    if not _was_fitted_to(model, training):
+        return training
+    fitted = model._training
+    runs = training.runs if np.array_equal(fitted.runs, training.runs) else joined(fitted.runs, training.runs)
+    return replace(training, runs=runs, known_std=fitted.known_std)
 
 
 def validate(model: Model, training: Training, folds: int | None) -> Validation:
-    """`cross_validate` for a table that is already checked."""
+    """`cross_validate` for a table that is already checked, announcing nothing."""
+    model._check_readings(training)
     held_out, method = _folds(training, folds)
 
-    def refit(held: Bools) -> list[Predictive]:
-        refitted = model.clone()._fit_training(training.subset(np.flatnonzero(~held)))
+    def refit(held: Bools) -> tuple[list[Predictive], list[Ints]]:
+        kept = np.flatnonzero(~held)
+        refitted = model.clone()._fit_training(training.subset(kept))._responses
         codes = training.codes.compress(held, axis=1)
         advance()
-        return [response.predictive(codes) for response in refitted._responses]
+        return [one.predictive(codes) for one in refitted], [kept[one.discounted_rows] for one in refitted]
 
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
-        transforms = choose_transforms(model.transform, training)
-        predicted = parallel_map(refit, held_out)
-    rows, index = np.any(held_out, axis=0), pd.RangeIndex(training.rows) if training.index is None else training.index
-    notices = []
-    if not rows.all():
-        index = index[rows]
-        notices.append(
-            Notice("single-split", f"With {training.run_count:,} runs, the model is validated on one held-out split.")
-        )
-    announce(*notices)
-    by_fold = [(held[rows], predictives) for held, predictives in zip(held_out, predicted, strict=True)]
-    return Validation(training.responses, training.measured[:, rows], by_fold, method, index, transforms, notices)
+        predicted, by_fold = zip(*parallel_map(refit, held_out), strict=True)
+        if _was_fitted_to(model, training):
+            discounted, transforms = zip(
+                *((one.discounted_rows, one.transform) for one in model._responses), strict=True
+            )
+            training = training.with_log_inputs(model._training.log_inputs)
+        else:
+            discounted = tuple(_in_most(rows) for rows in zip(*by_fold, strict=True))
+            scaled, transforms = model._scales(training.without(discounted))  # type: ignore[assignment]
+            training = training.with_log_inputs(scaled.log_inputs)
+    if len(held_out) == 1:
+        text = f"With {training.run_count:,} runs, the model is validated on one held-out split."
+        table, only = training.subset(np.flatnonzero(held_out[0])), [(slice(None), predicted[0])]
+        discounted = tuple(np.flatnonzero(np.isin(np.flatnonzero(held_out[0]), rows)) for rows in discounted)
+        notices = [Notice("single-split", text)]
+        return Validation(table, only, method, transforms=transforms, discounted=discounted, notices=notices)
+    each = list(zip(held_out, predicted, strict=True))
+    return Validation(training, each, method, transforms=transforms, discounted=discounted, each_run_left_out=True)
+
+
+def _in_most(rows_by_fold: Sequence[Ints]) -> Ints:
+    """The rows that most of the refits which saw them discounted."""
+    rows, votes = np.unique(np.concatenate(rows_by_fold), return_counts=True)
+    return rows[2 * votes > len(rows_by_fold) - 1]
 
 
 def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
     """A mask of each fold's rows, and a phrase for the method."""
-    runs = training.run_count
-    if runs < 2 or training.rows - np.bincount(training.runs).max() < 2:
-        raise ValueError(
-            f"cross-validation needs 2 rows outside each run, but X has {training.rows} rows in {runs} runs"
-        )
+    present = ~np.isnan(training.measured)
+    for name, rows in zip(training.responses, present, strict=True):
+        sizes = np.bincount(training.runs[rows])
+        if sizes.sum() - sizes.max() < 2:
+            raise ValueError(
+                f"cross-validation needs 2 rows outside each run, but {name!r} has {sizes.sum()} rows in "
+                f"{np.count_nonzero(sizes)} runs"
+            )
+    # A run with no reading yet takes no place in the shuffle, and is predicted with the first fold.
+    read = np.flatnonzero(present.any(axis=0))
+    done = training if len(read) == training.rows else training.subset(read)
+    runs, places = done.run_count, np.zeros(training.run_count, dtype=np.int64)
+    places[training.runs[read]] = _shuffled_runs(done)[done.runs]
     split = folds is None and runs > _MOST_CROSS_VALIDATED
     if folds is None:
         folds = 5 if split else runs if runs <= _MOST_LEFT_OUT_SINGLY else _DEFAULT_FOLDS
-    fold_of_row = _shuffled_runs(training)[training.runs] % check_integer("folds", folds, 2, runs)
+    fold_of_row = places[training.runs] % check_integer("folds", folds, 2, runs)
     held_out = [fold_of_row == fold for fold in range(1 if split else folds)]
-    if training.rows - max(map(np.count_nonzero, held_out)) < 2:
+    if min((present & ~held).sum(axis=1).min() for held in held_out) < 2:
         raise ValueError(f"with folds={folds}, a fold leaves fewer than 2 rows to fit to; use more folds")
     if split:
         return held_out, "one held-out split of a fifth of the runs, refitted"
@@ -117,7 +191,7 @@ def _folds(training: Training, folds: int | None) -> tuple[list[Bools], str]:
     )
 
 
-def _shuffled_runs(training: Training) -> np.ndarray:
+def _shuffled_runs(training: Training) -> Ints:
     """Each run's place in a fixed shuffle that does not depend on the order of the rows or columns."""
     order = np.argsort(training.ranks())
     rank = np.argsort(np.argsort(np.unique(training.runs[order], return_index=True)[1]))

@@ -92,6 +92,13 @@ class Training:
         rows = self.rows_of(response)
         return self if len(rows) == self.rows else self.subset(rows)
 
+    def without(self, rows: Sequence[Ints]) -> "Training":
+        """With each response's readings in these rows missing."""
+        measured = self.measured.copy()
+        for readings, own in zip(measured, rows, strict=True):
+            readings[own] = np.nan
+        return replace(self, measured=measured)
+
     def censoring_of(self, response: int) -> Ints:
         return np.zeros(self.rows, dtype=np.int64) if self.censoring is None else self.censoring[response]
 

@@ -1,44 +1,67 @@
-"""The contract that all four models share."""
+"""The contract that all four families share, and the steps of a fit that are the same for each."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Generic, Self
+import copy
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from .. import progress
-from .._arrays import Floats
+from .._arrays import Floats, Ints
 from .._parallel import parallel_map, serial_blas
-from ..data.levels import Level
-from ..data.readings import read_responses
-from ..data.training import Training, check_same_rows, read_training
-from ..exceptions import NotFittedError
+from ..data.frames import Data
+from ..data.training import Training, read_training
 from ..notices import Notice, announce
-from . import prediction
-from .parameters import Parameters
-from .scales import LogChoice, RangeChoice, TransformChoice, choose_log_inputs, choose_transforms
-from .storage.saving import save
+from .regressor import Regressor
+from .scales import LogChoice, RangeChoice, TransformChoice
+from .scales.inputs import choose_log_inputs
+from .scales.lifting import assumed_ends, lifted, lifting_notice
+from .scales.ranges import Range
+from .scales.responses import ScaleOptions, choose_transforms
 from .surrogate import FittedResponse, Function, Surrogate, fitted_response
+from .table_notices import table_notices
 from .transforms import Transform
-from .validation import r_squared
 
-if TYPE_CHECKING:
-    from .._compiled.point.predictor import Predictor
-    from ..space.grid import Grid
+# In nats. A model that keeps to the user's units leaves them only if its intervals would be about 40% narrower.
+_RELUCTANCE_PER_ROW = 0.5
 
 
-class Model(Parameters, ABC, Generic[Function]):
-    """A surrogate with one fitted function per response."""
+class Model(Regressor[Function]):
+    """A surrogate with one fitted function per response. Every family has these settings and methods.
+
+    Parameters
+    ----------
+    categorical : sequence of str, optional
+        Numeric columns to take as levels. Text, category and boolean columns always are.
+    transform : {"auto", "log", "sqrt", "logit", None}, or a mapping from responses to these
+        The scale on which a response is modelled. "auto" takes the one with the most evidence, and None also switches
+        automatic ranges off.
+    response_range : "auto", None or (low, high), or a mapping from responses to these
+        What a response can be; None leaves an end open. Predictions and intervals stay inside. "auto" assumes that a
+        response that was never negative cannot be, and that a share ends at 100 or at 1.
+    log_inputs : "auto", None, names, or a mapping from inputs to True or False
+        The inputs that are modelled in logs. "auto" decides for those that span decades, or that a mapping leaves out.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> model = fs.LSSVM().fit({"time": [5, 10, 20, 40, 80]}, {"yield": [31, 55, 82, None, 99]})
+    >>> model.ranges_
+    {'yield': (0.0, 100.0)}
+    >>> [notice.code for notice in model.notices_]
+    ['missing-readings', 'assumed-range']
+    """
 
     categorical: Sequence[str] | None
-    transform: TransformChoice
     response_range: RangeChoice = "auto"
     log_inputs: LogChoice = "auto"
+    _function_type: type[Function]
     # Whether the family fits censored and pass/fail readings.
     _fits_inexact_readings = False
-    _function_type: type[Function]
-    _surrogate: Surrogate[Function]
+    # On the copy that `_lifted` makes.
+    _lifting_notices: tuple[Notice, ...] = ()
 
     @abstractmethod
     def _check(self, training: Training) -> None:
@@ -48,55 +71,84 @@ class Model(Parameters, ABC, Generic[Function]):
     def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> Function:
         """Fit one response. `training` has the rows with its reading, and both it and `target` are as modelled."""
 
-    @abstractmethod
-    def _describe(self, response: int) -> list[str]:
-        """This family's lines of `summary` for one response."""
-
     def _family_notices(self) -> list[Notice]:
-        """What this family adds to `notices_`. Work them out from the fitted state, so that a loaded model has them."""
+        """What this family adds to `notices_`, worked out from the fitted state so that a loaded model has them."""
         return []
 
     @property
     def _automatic_scales(self) -> bool:
         """False for a plain method, which gets no assumed range and no input in logs."""
-        return True
+        return vars(self).get("method") != "ml"
 
-    def _lifted(self, wanted: dict[str, tuple[float, float]]) -> Self:
-        """This model, or a copy without the assumed ranges that a limit or target goes beyond. None is assumed yet."""
-        return self
+    @property
+    def _keeps_units(self) -> bool:
+        """Whether another scale has a price, as it has for a formula that people will read."""
+        return self._function_type.is_formula or not self._automatic_scales
 
     def _worth_threads(self, training: Training) -> bool:
         """Whether one response's fit lasts long enough to run beside others."""
         return training.rows > 40
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit each column of `y` to the inputs `X`, a DataFrame or an (n, d) array.
+    @property
+    def transform(self) -> TransformChoice:
+        """This setting is read with `get_params`, since scikit-learn takes the attribute for a transformer's method."""
+        raise AttributeError("the setting is get_params()['transform'], and what a fit chose is transforms_")
 
-        `groups` has one label per row, or is "rows". By default, rows with identical inputs or with the same
-        label in an index named `source_run` are one run.
+    @transform.setter
+    def transform(self, choice: TransformChoice) -> None:
+        vars(self)["transform"] = choice
+
+    @property
+    def notices_(self) -> list[Notice]:
+        """What the fit assumed, left out or found doubtful."""
+        return [*table_notices(self._surrogate, self._assumed_ends()), *self._family_notices(), *self._lifting_notices]
+
+    def fit(self, X: Data, y: Data, groups: Data | None = None) -> Self:
+        """Fit each response to the inputs.
+
+        Parameters
+        ----------
+        X : table, or array of shape (n, inputs)
+            A pandas, polars or Arrow table, or a mapping of columns, gives the inputs their names.
+        y : column, table, or array of shape (n,) or (n, responses)
+            NaN is a missing reading: each response is fitted to the rows that have it. A Gaussian process also takes
+            bounds such as ">1500" and "<0.05", and booleans or words such as pass and fail.
+        groups : array of shape (n,), or "rows", optional
+            Each row's run; validation never parts one. By default, rows with identical inputs or with the same label
+            in an index named `source_run` are one run.
+
+        Returns
+        -------
+        self
         """
         announce(*self._fit_training(read_training(X, y, groups, self.categorical)).notices_)
         return self
 
-    def _fit_training(self, training: Training) -> Self:
-        """`fit`, for a table that is already checked, announcing nothing. A failure leaves the model as it was."""
+    def _fit_training(self, training: Training, transforms: Sequence[Transform] | None = None) -> Self:
+        """`fit`, for a table that is already checked, announcing nothing. A failure leaves the model as it was.
+
+        With `transforms`, they and the table's inputs in logs are kept.
+        """
         self._check(training)
         self._check_readings(training)
-        training = training.with_log_inputs(choose_log_inputs(self.log_inputs, training))
 
         def fit_response(response: int) -> FittedResponse[Function]:
-            transform = transforms[response]
-            fitted = fitted_response(
-                training, response, transform, lambda own, target: self._fit_response(own, response, target, transform)
-            )
+            fitted = self._fitted(training, response, chosen[response])
             advance()
             return fitted
 
         with serial_blas(), progress.task("Fitting", len(training.responses)) as advance:
-            transforms = choose_transforms(self.transform, training)
-            responses = parallel_map(fit_response, range(len(transforms)), self._worth_threads(training))
+            training, chosen = self._scales(training) if transforms is None else (training, transforms)
+            responses = parallel_map(fit_response, range(len(chosen)), self._worth_threads(training))
+            if transforms is None and any(len(one.function.discounted) for one in responses):
+                responses = self._rescaled(training, responses)
         self._surrogate = Surrogate(training, responses)
         return self
+
+    def _fitted(self, training: Training, response: int, transform: Transform) -> FittedResponse[Function]:
+        return fitted_response(
+            training, response, transform, lambda own, target: self._fit_response(own, response, target, transform)
+        )
 
     def _check_readings(self, training: Training) -> None:
         for response, name in enumerate(training.responses):
@@ -110,111 +162,62 @@ class Model(Parameters, ABC, Generic[Function]):
             if (bounds := np.flatnonzero(training.censoring_of(response))).size:
                 raise ValueError(f"{name!r} has only a bound in {training.name_rows(bounds)}, {remedy}")
 
-    def __getattr__(self, name: str) -> Any:
-        needs_fit = (name.endswith("_") and not name.startswith("_")) or name in (
-            "_surrogate",
-            "_training",
-            "_responses",
-        )
-        if needs_fit and "_surrogate" not in vars(self):
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
-        return object.__getattribute__(self, name)
+    def _scale_options(self, training: Training) -> ScaleOptions:
+        # Noise that is known in the user's units is no evidence for another scale.
+        reluctance = _RELUCTANCE_PER_ROW * (self._keeps_units or training.known_std is not None)
+        return ScaleOptions(vars(self)["transform"], self.response_range, self._automatic_scales, reluctance)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return "_surrogate" in vars(self)
+    def _scales(self, training: Training) -> tuple[Training, list[Transform]]:
+        """The table with its inputs in logs chosen, and each response's transform."""
+        options = self._scale_options(training)
+        logs = choose_log_inputs(self.log_inputs, training, options.assumes_ranges, options.cost_per_row)
+        training = training.with_log_inputs(logs)
+        return training, choose_transforms(options, training)
 
-    @property
-    def _training(self) -> Training:
-        return self._surrogate.training
+    def _rescaled(self, training: Training, fitted: list[FittedResponse[Function]]) -> list[FittedResponse[Function]]:
+        """A slipped decimal point drags the scale and the range with it, so choose them again without it."""
+        trusted, responses = training.without([one.discounted_rows for one in fitted]), list(fitted)
+        for response, transform in enumerate(choose_transforms(self._scale_options(training), trusted)):
+            one = fitted[response]
+            if transform.bare == one.transform.bare:
+                responses[response] = replace(one, transform=transform)
+            elif np.isfinite(transform.placed(one.training.measured[response])).all():
+                again = self._fitted(training, response, transform)
+                responses[response] = again if np.isin(one.discounted_rows, again.discounted_rows).all() else one
+        return responses
 
-    @property
-    def _responses(self) -> list[FittedResponse[Function]]:
-        return self._surrogate.responses
+    def _assumed_ends(self) -> list[tuple[bool, bool]]:
+        """For each response, whether the lower and the upper end of its range are our assumption."""
+        choices = self._scale_options(self._training).by_response(self._training.responses)
+        return [assumed_ends(one.transform, *choice) for one, choice in zip(self._responses, choices, strict=True)]
 
-    @property
-    def notices_(self) -> list[Notice]:
-        """What the fit assumed, left out or found doubtful."""
-        return self._family_notices()
-
-    @property
-    def log_inputs_(self) -> list[str]:
-        """The inputs that are modelled in logs."""
-        return [self._training.factors.names[position] for position in self._training.log_inputs.floors]
-
-    @property
-    def ranges_(self) -> dict[str, tuple[float | None, float | None]]:
-        """For each response, the least and the most that it can be; None is an open end."""
-        ends = {one.name: [end if np.isfinite(end) else None for end in one.transform.range] for one in self._responses}
-        return {name: (low, high) for name, (low, high) in ends.items()}
-
-    @property
-    def inputs_(self) -> list[str]:
-        return list(self._training.factors.names)
-
-    @property
-    def responses_(self) -> list[str]:
-        return list(self._training.responses)
-
-    @property
-    def levels_(self) -> dict[str, list[Level]]:
-        """Each categorical input's levels, sorted."""
-        return {name: list(levels) for name, levels in self._training.factors.levels.items()}
-
-    @property
-    def transforms_(self) -> dict[str, str | None]:
-        """For each response, the name of its transform, such as "log", or None."""
-        return {response.name: response.transform.name for response in self._responses}
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.inputs_)
-
-    def predict(self, X: Any) -> Any:
-        """Predictions of shape (m,) if `y` had one dimension, else (m, responses).
-
-        A DataFrame is matched by column name, and an array is taken in `inputs_` order. For a response that
-        was fitted in logs, this is the median.
-        """
-        return prediction.means(self._surrogate, X)
-
-    def predict_grid(self, grid: "Grid") -> Any:
-        """Predictions of shape `grid.shape`, plus an axis of responses as in `predict`."""
-        return prediction.grid_means(self._surrogate, grid)
-
-    def gradient(self, X: Any) -> Floats:
-        """The slope of `predict`: (m, inputs) or (m, responses, inputs), and 0 for a categorical input."""
-        return prediction.gradients(self._surrogate, X)
-
-    def score(self, X: Any, y: Any) -> float:
-        """R² on these rows, averaged over the responses."""
-        check_same_rows(X, y=y)
-        predicted = self.predict(X)
-        measured = read_responses(y, len(predicted), self.responses_)[1]
-        return float(np.mean(r_squared(measured, np.atleast_2d(predicted.T))))
-
-    def predictor(self, response: str | None = None) -> "Predictor":
-        """A small immutable object that predicts one point at a time, from Python or inside `@njit`."""
-        return prediction.predictor(self._surrogate, self._surrogate.position(response))
-
-    def summary(self) -> str:
-        """The model in readable text."""
-        training = self._training
-        inputs = [f"{k} ({len(self.levels_[k])} levels)" if k in self.levels_ else k for k in self.inputs_]
-        lines = [
-            f"{self!r} on {training.rows} rows in {training.run_count} runs",
-            f"Inputs: {', '.join(inputs)}",
+    def _lifted(self, wanted: Mapping[str, Range]) -> Self:
+        """This model, or a copy without the assumed ends that a wanted interval or value lies beyond."""
+        old = self._responses
+        new = [
+            lifted(one.transform, assumed, wanted[one.name], one.training.measured[response])
+            if one.name in wanted
+            else one.transform
+            for response, (one, assumed) in enumerate(zip(old, self._assumed_ends(), strict=True))
         ]
-        for position, response in enumerate(self._responses):
-            scale = "" if response.transform.is_identity else f" (fitted {response.transform.phrase})"
-            lines += ["", response.name + scale, *(f"  {line}" for line in self._describe(position))]
-        return "\n".join(lines)
+        changed = [response for response, one in enumerate(old) if new[response] is not one.transform]
+        if not changed:
+            return self
+        responses = [replace(one, transform=transform) for one, transform in zip(old, new, strict=True)]
+        if rescaled := [response for response in changed if new[response].bare != old[response].transform.bare]:
+            refitted = self.clone()._fit_training(self._training, new)._responses
+            responses = [refitted[k] if k in rescaled else one for k, one in enumerate(responses)]
+        model = copy.copy(self)
+        model._surrogate = Surrogate(self._training, responses)
+        model._lifting_notices += tuple(lifting_notice(old[k].name, old[k].transform, new[k]) for k in changed)
+        return model
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to a file that `fastsurrogate.load` reads. It holds data and no code."""
-        save(self, self._surrogate, path)
-
-    def export(self, language: str, response: str | None = None) -> str:
-        """Source text in "python", "c", "matlab" or "latex", with one function per response."""
-        from ..export import export
-
-        return export(self._surrogate, type(self).__name__, language, response)
+    def _is_outgrown(self, extended: Training) -> bool:
+        """Whether added rows have a reading that an assumed range or a scale cannot hold, so that it takes a refit."""
+        added: Ints = np.arange(self._training.rows, extended.rows)
+        for one, assumed, y in zip(self._responses, self._assumed_ends(), extended.measured[:, added], strict=True):
+            y, (low, high) = y[~np.isnan(y)], one.transform.range
+            beyond = (assumed[0] and (y < low).any()) or (assumed[1] and (y > high).any())
+            if beyond or not np.isfinite(one.transform.placed(y)).all():
+                return True
+        return False

@@ -19,7 +19,7 @@ class Parameters:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in _defaults(self)}
+        return {name: vars(self)[name] for name in _defaults(self)}
 
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments. They take effect at the next `fit`."""

@@ -44,7 +44,7 @@ class Predictive:
     @property
     def std(self) -> Floats:
         """By the delta method: the scale times the slope of the inverse transform."""
-        return self.scale if self.transform.is_identity else self.scale * self.transform.slope(self.location)
+        return self.scale if self.transform.bare.is_identity else self.scale * self.transform.spread(self.location)
 
     def quantile(self, probability: float) -> Floats:
         return self.transform.invert(
@@ -57,8 +57,15 @@ class Predictive:
         return self.transform.invert(self.location - reach), self.transform.invert(self.location + reach)
 
     def interval(self, probability: float) -> tuple[Floats, Floats]:
-        """The central interval."""
-        return self.bounds((1 + probability) / 2)
+        """The central interval. Where it reaches an end of the range, it holds a reading at that very end."""
+        lower, upper = self.bounds(confidence := (1 + probability) / 2)
+        if self.transform.bare is not self.transform:
+            reach, (start, end) = (
+                standard_quantile(confidence, self.degrees_of_freedom) * self.scale,
+                self.transform.edges,
+            )
+            lower[self.location - reach <= start], upper[self.location + reach >= end] = self.transform.range
+        return lower, upper
 
     def probability(self, low: float = -math.inf, high: float = math.inf) -> Floats:
         """That the response lies from `low` to `high`."""
@@ -66,7 +73,7 @@ class Predictive:
         if low > most or high < least:
             return np.zeros(len(self.location))
         with np.errstate(all="ignore"):
-            start, end = self.transform.forward(np.array([max(low, least), min(high, most)]))
+            start, end = self.transform.modelled_range(low, high)
             scale = np.maximum(self.scale, np.finfo(float).tiny)
             below = 0.0 if low <= least else self._cumulative((start - self.location) / scale)
             return (np.ones(len(scale)) if high >= most else self._cumulative((end - self.location) / scale)) - below
@@ -74,14 +81,14 @@ class Predictive:
     def log_density(self, y: Floats) -> Floats:
         """At one value for each point."""
         with np.errstate(all="ignore"):
-            z = self.transform.forward(y)
+            z = self.transform.placed(y)
             squares, degrees = ((z - self.location) / self.scale) ** 2, self.degrees_of_freedom
             if degrees == math.inf:
                 standard = -(squares + math.log(2 * math.pi)) / 2
             else:
                 standard = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees * math.pi) / 2
                 standard -= (degrees + 1) / 2 * np.log1p(squares / degrees)
-            return np.where(np.isfinite(z), standard - np.log(self.scale * self.transform.slope(z)), -np.inf)
+            return np.where(np.isfinite(z), standard - np.log(self.scale * self.transform.bare.slope(z)), -np.inf)
 
     def draws(self, count: int, random: np.random.Generator) -> Floats:
         """(count, m), each point by itself."""
@@ -109,9 +116,9 @@ class JointPredictive(Predictive):
     @property
     def covariance(self) -> Floats:
         """By the delta method, like `std`."""
-        if self.transform.is_identity:
+        if self.transform.bare.is_identity:
             return self.modelled_covariance
-        slope = self.transform.slope(self.location)
+        slope = self.transform.spread(self.location)
         return self.modelled_covariance * np.outer(slope, slope)
 
     def draws(self, count: int, random: np.random.Generator) -> Floats:

@@ -1,8 +1,9 @@
 """What a fit leaves behind, apart from the settings that led to it. Prediction, files and export need only this."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from ..data.log_inputs import LogInputs
 from ..data.training import Training
 from .fitted import Fitted
 from .predictive import JointPredictive, Predictive
-from .transforms import Transform
+from .transforms import IDENTITY, Transform
+
+if TYPE_CHECKING:
+    from ..space.region import Region
 
 Function = TypeVar("Function", bound=Fitted, covariant=True)
 
@@ -33,6 +37,11 @@ class FittedResponse(Generic[Function]):
     log_inputs: LogInputs
     training: Training
     rows: Ints
+
+    @property
+    def discounted_rows(self) -> Ints:
+        """Of the model's own rows."""
+        return self.rows[self.function.discounted]
 
     def modelled_codes(self, codes: Floats) -> Floats:
         return self.log_inputs.modelled(codes)
@@ -89,6 +98,18 @@ class Surrogate(Generic[Function]):
 
     training: Training
     responses: list[FittedResponse[Function]]
+
+    @cached_property
+    def untransformed(self) -> "Surrogate[Function]":
+        """The same functions, with nothing undone."""
+        return Surrogate(self.training, [replace(response, transform=IDENTITY) for response in self.responses])
+
+    @cached_property
+    def region(self) -> "Region":
+        """Where the runs lie."""
+        from ..space.region import Region
+
+        return Region(self.training)
 
     def position(self, response: str | None) -> int:
         """Where a response stands. None means the only one."""

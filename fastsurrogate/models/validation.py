@@ -1,68 +1,109 @@
-"""`Validation`: errors, coverage and tests, from measured and predicted values."""
+"""`Validation`: errors, coverage and verdicts, from measured and predicted values."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Bools, Floats
+from .._arrays import Bools, Floats, Ints
+from ..data.curvature import pivotal_rows
+from ..data.readings import ABOVE, BELOW
+from ..data.training import Training
 from ..notices import Notice
 from .predictive import Predictive
+from .scores import as_recorded, errors_of, mean_of, paired_tests, r_squared
+from .surrogate import Surrogate
 from .transforms import Transform
+from .verdicts import UNINFORMATIVE, narrow_intervals, unchecked_curvature, verdict
 
 # Some of the rows, and what was predicted there for each response.
 Fold = tuple[slice | Bools, Sequence[Predictive]]
 
-# A model whose held-out R² is under this has shown nothing that the mean does not.
-_UNINFORMATIVE = 0.05
-_GRADES = ((0.9, "well"), (0.7, "fairly well"), (0.4, "only roughly"), (_UNINFORMATIVE, "poorly"))
-
-
-def r_squared(measured: Floats, predicted: Floats) -> Floats:
-    """Along the last axis. A constant response scores 1 if it is predicted, and else 0."""
-    shifted = measured - measured[..., :1]
-    spread = np.square(shifted - shifted.mean(axis=-1, keepdims=True)).sum(axis=-1)
-    missed = np.square(measured - predicted).sum(axis=-1)
-    exact = missed <= 1e-20 * np.square(measured).sum(axis=-1)
-    return np.where(spread > 0, 1 - _ratio(missed, spread), exact)
+# A run that alone shows curvature goes unscored if it is missed by so many times the others' root mean square error.
+_OUT_OF_LINE = 2.0
 
 
 class Validation:
     """Predictions for rows whose responses were measured, and how well the two agree.
 
-    `measured`, `predictions`, `std`, `lower` and `upper` are DataFrames of row × response in the user's units; the
-    last three are None for a model with no deviation. `method` says how the predictions were made, and `refitted`
-    whether each came from a model that had not seen its run. `notices` has what else bears on the result.
+    `cross_validate`, `evaluate` and a kernel model's `loo` make one. A missing reading counts nowhere. Where a reading
+    is a bound, a prediction beyond it has no error.
+
+    Attributes
+    ----------
+    method : str
+        How the predictions were made.
+    refitted : bool
+        Whether each came from a model that had not seen its run.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> validation = fs.cross_validate(fs.ResponseSurface(degree=1), {"x": [1, 2, 3, 4]}, [3, 5, 7, 9])
+    >>> validation.verdicts
+    {'y': 'y is predicted well (R² 1.00).'}
     """
 
     def __init__(
         self,
-        responses: Sequence[str],
-        measured: Floats,
+        table: Training,
         folds: Sequence[Fold],
         method: str,
-        index: pd.Index | None = None,
+        *old,
         transforms: Sequence[Transform] | None = None,
+        discounted: Sequence[Ints] = (),
+        each_run_left_out: bool = False,
         notices: Sequence[Notice] = (),
     ) -> None:
-        """`measured` is (responses, rows). Refits choose their own scales, so `transforms` has the whole table's."""
-        self.method, self.refitted, self.notices = method, transforms is not None, list(notices)
+        """Refits choose their own scales, so `transforms` has the whole table's. `discounted` has each one's rows."""
+        if old:  # Until `loo` calls `closed_form`.
+            names, measured, folds, method, index = table, folds, method, *old
+            table = Training(None, None, names, measured, np.arange(measured.shape[1]), False, None, index)
+        self.method, self.refitted = method, transforms is not None
         self._transforms = [one.transform for one in folds[0][1]] if transforms is None else list(transforms)
-        self._responses, self._index, self._measured, self._folds = list(responses), index, measured, folds
-        self._has_std = not np.isnan(folds[0][1][0].scale).all()
+        self._table, self._folds, self._each_run_left_out, self._notices = table, folds, each_run_left_out, notices
+        self._responses, self._measured = table.responses, table.measured
+        self._pass_fail = np.array([name in table.pass_fail for name in table.responses])
+        self._discounted = np.zeros(self._measured.shape, dtype=bool)
+        for mask, rows in zip(self._discounted, discounted, strict=False):
+            mask[rows] = True
+        self._has_std = any(not np.isnan(one.scale).all() for _, predictives in folds for one in predictives)
 
     @cached_property
     def measured(self) -> pd.DataFrame:
+        """Row × response: the readings, with NaN for a missing one, and 1 for a pass."""
         return self._by_row(self._measured)
 
     @cached_property
+    def censoring(self) -> pd.DataFrame:
+        """Row × response: 1 where the true value is over the reading, −1 where it is under, and else 0."""
+        return self._by_row(self._sides)
+
+    @cached_property
+    def discounted(self) -> pd.DataFrame:
+        """Row × response: whether the model takes the reading for an outlier."""
+        return self._by_row(self._discounted)
+
+    @cached_property
+    def scored(self) -> pd.DataFrame:
+        """Row × response: whether the reading counts. A missed run that alone shows curvature does not."""
+        return self._by_row(self._scored)
+
+    @cached_property
+    def counts(self) -> pd.Series:
+        """By response, the number of readings that count."""
+        return self.scored.sum().rename("readings").rename_axis("response")
+
+    @cached_property
     def predictions(self) -> pd.DataFrame:
+        """Row × response, in the user's units."""
         return self._by_row(self._predicted)
 
     @cached_property
     def std(self) -> pd.DataFrame | None:
-        """Of a new measurement. For a transformed response, by the delta method."""
+        """Of a new measurement, as `predict` gives it, or None for a model that gives none."""
         return self._by_row(self._gathered(lambda one: one.std)) if self._has_std else None
 
     @cached_property
@@ -75,73 +116,128 @@ class Validation:
         """The upper end of the 95% interval."""
         return self._by_row(self._interval[1]) if self._has_std else None
 
+    @property
+    def transforms(self) -> dict[str, Transform]:
+        """Each response's scale, as chosen from the whole table."""
+        return dict(zip(self._responses, self._transforms, strict=True))
+
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """By response. `mape` and the `_pct` columns are percentages, the latter of the response's range.
 
         `accuracy` is 1 − mape/100, and `coverage` is the share of rows inside the 95% interval. What is undefined,
-        such as `mape` where a measurement is 0, is NaN.
+        such as `mape` where a measurement is 0, is NaN. A pass/fail response scores its probabilities against 1 and 0.
         """
-        return self._scores(self._measured, self._predicted)
+        return self._scores(self._measured, self._recorded, self._scored)
+
+    @cached_property
+    def metrics_without_outliers(self) -> pd.DataFrame | None:
+        """`metrics` without the discounted readings, or None if there are none."""
+        return self._scores(self._measured, self._recorded, self._trusted) if self._discounted.any() else None
+
+    @cached_property
+    def modelled_metrics(self) -> pd.DataFrame:
+        """What the verdicts rest on: `metrics` on each response's own scale, without any discounted reading."""
+        return self._scores(*self._modelled, self._trusted)
 
     @cached_property
     def log_metrics(self) -> pd.DataFrame:
-        """The same for the natural logarithms, with a row for each response that was fitted in logs."""
-        with np.errstate(all="ignore"):
-            return self._scores(*self._modelled)[[transform.name == "log" for transform in self._transforms]]
+        """The rows of `modelled_metrics` for the responses that were fitted in natural logarithms."""
+        return self.modelled_metrics[[transform.name == "log" for transform in self._transforms]]
+
+    @cached_property
+    def pass_fail_metrics(self) -> pd.DataFrame:
+        """By pass/fail response: the `brier` score, the `hit_rate` of the likelier outcome, and the `base_rate`, which
+        is the hit rate of always naming the commoner one."""
+        passes = mean_of(self._measured, self._scored)
+        columns = {
+            "brier": mean_of((self._measured - self._predicted) ** 2, self._scored),
+            "hit_rate": mean_of((self._predicted > 0.5) == self._measured, self._scored),
+            "base_rate": np.maximum(passes, 1 - passes),
+        }
+        return self._by_response(columns)[self._pass_fail]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
         """Measured against predicted, by response: a paired t-test (two-sided), an F-test of the larger variance
         over the smaller (one-sided), and Pearson's r."""
-        from scipy import special
-
-        rows, errors = self._measured.shape[1], self._measured - self._predicted
-        measured, predicted, scatter = (
-            one - one.mean(axis=1, keepdims=True) for one in (self._measured, self._predicted, errors)
-        )
-        norms = np.hypot.reduce([measured, predicted], axis=2)
-        t = _ratio(errors.mean(axis=1) * np.sqrt(rows * (rows - 1)), np.hypot.reduce(scatter, axis=1))
-        f = _ratio(norms.max(axis=0), norms.min(axis=0)) ** 2
-        pearson = np.clip(_ratio((measured * predicted).sum(axis=1), norms.prod(axis=0)), -1, 1)
-        t_p, f_p = 2 * special.stdtr(rows - 1, -np.abs(t)), special.fdtrc(rows - 1, rows - 1, f)
-        return self._by_response({"t": t, "t_p": t_p, "f": f, "f_p": f_p, "pearson": pearson})
+        return self._by_response(paired_tests(np.where(self._scored, self._measured, np.nan), self._recorded))
 
     @cached_property
     def uninformative(self) -> list[str]:
         """The responses that are predicted no better than by their mean, on the scale that was modelled."""
-        return [name for name, score in zip(self._responses, self._modelled_r2, strict=True) if score < _UNINFORMATIVE]
+        return [name for name, score in zip(self._responses, self._modelled_r2, strict=True) if score < UNINFORMATIVE]
 
     @cached_property
     def verdicts(self) -> dict[str, str]:
         """For each response, a sentence on how far to trust the model."""
         verdicts = {}
-        for name, score, transform, values in zip(
-            self._responses, self._modelled_r2, self._transforms, self._measured, strict=True
-        ):
-            figure = f"R² {score:.2f}" + ("" if transform.is_identity else f" {transform.phrase}")
-            if values.min() == values.max():
-                verdicts[name] = f"{name} is the same in every run, so nothing shows what would change it."
-            elif score < _UNINFORMATIVE:
-                verdicts[name] = (
-                    f"The model predicts {name} no better than the mean of the runs does ({figure}). "
-                    f"Do not rely on what it recommends for {name}."
+        for response, (name, score) in enumerate(zip(self._responses, self._modelled_r2.tolist(), strict=True)):
+            transform, outliers = self._transforms[response], np.flatnonzero(self._discounted[response])
+            figure = f"R² {score:.2f}" + ("" if transform.bare.is_identity else f" {transform.phrase}")
+            if name in self._table.pass_fail:
+                rates = self.pass_fail_metrics.loc[name]
+                figure = (
+                    f"right in {rates['hit_rate']:.0%} of rows; always the commoner outcome: {rates['base_rate']:.0%}"
                 )
-            else:
-                grade = next(words for least, words in _GRADES if score >= least)
-                verdicts[name] = f"{name} is predicted {grade} ({figure})."
+            if len(outliers):
+                figure += f" without {self._table.name_rows(outliers)}; with all, {self.metrics['r2'][name]:.2f}"
+            is_constant = len(np.unique(self._measured[response, self._scored[response]])) == 1
+            verdicts[name] = verdict(name, score, figure, is_constant, name in self._table.pass_fail)
         return verdicts
+
+    @cached_property
+    def notices(self) -> list[Notice]:
+        """What else bears on the result, and where it gives cause for distrust."""
+        notices, by_rows = list(self._notices), defaultdict(list)
+        for name, unscored in zip(self._responses, ~self._scored & ~np.isnan(self._measured), strict=True):
+            if unscored.any():
+                by_rows[self._table.name_rows(np.flatnonzero(unscored))].append(name)
+        notices += [unchecked_curvature(rows, names) for rows, names in by_rows.items()]
+        notices += [Notice("uninformative", self.verdicts[name], warns=True) for name in self.uninformative]
+        for name, covered, counted in zip(self._responses, *self._covered(self._trusted), strict=True):
+            notices += narrow_intervals(name, int(covered[counted].sum()), int(counted.sum()))
+        return notices
 
     def __repr__(self) -> str:
         return f"Validation by {self.method}\n{self.metrics[['rmse', 'mae', 'r2', 'coverage']]}"
+
+    @cached_property
+    def _sides(self) -> Ints:
+        return np.array([self._table.censoring_of(response) for response in range(len(self._responses))])
 
     @cached_property
     def _predicted(self) -> Floats:
         return self._gathered(lambda one: one.median)
 
     @cached_property
+    def _recorded(self) -> Floats:
+        return as_recorded(self._predicted, self._measured, self._table.censoring)
+
+    @cached_property
     def _interval(self) -> Floats:
         return self._gathered(lambda one: np.array(one.interval(0.95)), 2)
+
+    @cached_property
+    def _scored(self) -> Bools:
+        scored = ~np.isnan(self._measured)
+        if not self._each_run_left_out:
+            return scored
+        squares, pivotal_of = np.square(np.subtract(*self._modelled)), {}
+        for own, errors, trusted in zip(scored, squares, ~self._discounted, strict=True):
+            if (key := own.tobytes()) not in pivotal_of:
+                pivotal_of[key] = pivotal = np.zeros(len(own), dtype=bool)
+                pivotal[own] = pivotal_rows(
+                    (self._table if own.all() else self._table.subset(own.nonzero()[0])).modelled
+                )
+            pivotal = pivotal_of[key]
+            if mean_of(errors, pivotal & trusted) > _OUT_OF_LINE**2 * mean_of(errors, own & ~pivotal & trusted):
+                own &= ~pivotal
+        return scored
+
+    @cached_property
+    def _trusted(self) -> Bools:
+        return self._scored & ~self._discounted
 
     @cached_property
     def _modelled(self) -> tuple[Floats, Floats]:
@@ -149,22 +245,28 @@ class Validation:
 
         A fold on another scale may predict what this one cannot hold, so it is taken to stay within the measurements.
         """
-        measured, predicted = np.empty((2, *self._measured.shape))
-        for response, (transform, values) in enumerate(zip(self._transforms, self._measured, strict=True)):
-            least, most = np.where(np.isfinite(transform.range), (values.min(), values.max()), transform.range)
-            with np.errstate(all="ignore"):
-                measured[response] = transform.forward(values)
-                predicted[response] = transform.forward(self._predicted[response].clip(least, most))
-            for rows, predictives in self._folds:
-                if predictives[response].transform == transform:
-                    predicted[response, rows] = predictives[response].location
+        measured, predicted = self._measured.copy(), self._recorded.copy()
+        for response, transform in enumerate(self._transforms):
+            if not transform.bare.is_identity and not self._pass_fail[response]:
+                values, own = self._measured[response], self._recorded[response]
+                scaled = transform.placed(own)
+                within = own.clip(np.nanmin(values), np.nanmax(values))
+                predicted[response] = np.where(np.isfinite(scaled), scaled, transform.placed(within))
+                measured[response] = transform.placed(values)
         return measured, predicted
 
     @cached_property
     def _modelled_r2(self) -> Floats:
-        with np.errstate(all="ignore"):
-            modelled = r_squared(*self._modelled)
-        return np.where(np.isfinite(modelled), modelled, r_squared(self._measured, self._predicted))
+        return r_squared(np.where(self._trusted, self._modelled[0], np.nan), self._modelled[1])
+
+    def _covered(self, scored: Bools) -> tuple[Bools, Bools]:
+        """Whether each interval holds its reading, and whether that counts. One beyond a range counts as at its end."""
+        if not self._has_std:
+            return np.zeros_like(scored), np.zeros_like(scored)
+        low, high = np.array([transform.range for transform in self._transforms]).T[..., None]
+        (lower, upper), y = self._interval, self._measured.clip(low, high)
+        covered = ((lower <= y) | (self._sides == ABOVE)) & ((y <= upper) | (self._sides == BELOW))
+        return covered, scored & ~np.isnan(lower) & ~self._pass_fail[:, None]
 
     def _gathered(self, ask: Callable[[Predictive], Floats], *leading: int) -> Floats:
         """(*leading, responses, rows): each fold's answer, in that fold's rows."""
@@ -174,25 +276,26 @@ class Validation:
                 answers[..., response, :][..., rows] = ask(predictive)
         return answers
 
-    def _scores(self, measured: Floats, predicted: Floats) -> pd.DataFrame:
-        errors, span = np.abs(measured - predicted), np.ptp(measured, axis=1)
-        sse, mae = np.square(errors).sum(axis=1), errors.mean(axis=1)
-        mse, mape = sse / errors.shape[1], 100 * _ratio(errors, np.abs(measured)).mean(axis=1)
-        coverage = np.full(len(errors), np.nan)
-        if self._has_std:
-            coverage = np.mean((self._interval[0] <= self._measured) & (self._measured <= self._interval[1]), axis=1)
-        columns = {"rmse": np.sqrt(mse), "mae": mae, "mse": mse, "sse": sse, "r2": r_squared(measured, predicted)}
-        columns |= {"mape": mape, "accuracy": 1 - mape / 100}
-        columns |= {"rmse_pct": 100 * _ratio(np.sqrt(mse), span), "mae_pct": 100 * _ratio(mae, span)}
-        return self._by_response(columns | {"coverage": coverage})
+    def _scores(self, measured: Floats, predicted: Floats, scored: Bools) -> pd.DataFrame:
+        errors = errors_of(np.where(scored, measured, np.nan), predicted)
+        return self._by_response(errors | {"coverage": mean_of(*self._covered(scored))})
 
-    def _by_row(self, values: Floats) -> pd.DataFrame:
-        return pd.DataFrame(values.T, index=self._index, columns=self._responses)
+    def _by_row(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values.T, index=self._table.index, columns=self._responses)
 
     def _by_response(self, columns: dict[str, Floats]) -> pd.DataFrame:
         index = pd.Index(self._responses, name="response")
         return pd.DataFrame(np.transpose(list(columns.values())), index=index, columns=list(columns))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom != 0)
+def closed_form(surrogate: Surrogate, moments: Sequence[tuple[Floats, Floats]], method: str) -> Validation:
+    """From each response's held-out means and standard deviations at its own rows, on the modelled scale."""
+    predicted = []
+    for response, own in zip(surrogate.responses, moments, strict=True):
+        everywhere = np.full((2, surrogate.training.rows), np.nan)
+        everywhere[:, response.rows] = own
+        predicted.append(response.distribution(*everywhere))
+    discounted = [response.discounted_rows for response in surrogate.responses]
+    return Validation(
+        surrogate.training, [(slice(None), predicted)], method, discounted=discounted, each_run_left_out=True
+    )

@@ -19,7 +19,7 @@ def test_matches_refitting_by_hand(model):
         expected = model.clone().fit(X[~held], y[~held]).predict(X[held])
         np.testing.assert_allclose(validation.predictions["y"][held], expected)
     assert validation.predictions.index.equals(X.index)
-    assert (validation.std is None) == (not isinstance(model, fs.GaussianProcess))
+    assert (validation.std is None) == isinstance(model, fs.LSSVM | fs.MGGP)
     assert not hasattr(model, "responses_")
 
 

@@ -18,10 +18,10 @@ from ..._settings import as_names, check_integer, check_number, listed
 from ..._trees import OPERATIONS
 from ...data.training import Training
 from ..scales import LogChoice, RangeChoice, TransformChoice
+from ..scores import r_squared
 from ..symbolic.model import FormulaModel
 from ..symbolic.tree_sum import OPERATOR_COSTS
 from ..transforms import Transform
-from ..validation import r_squared
 from .sample import MOST_SEARCHED_ROWS, Sample
 from .search import Clock, Found, Search
 from .tradeoff import MOST_ROWS, EvolvedSum, Finisher, on_training_rows, root_mean_square
@@ -126,7 +126,7 @@ class MGGP(FormulaModel[EvolvedSum]):
     def _worth_threads(self, training: Training) -> bool:
         return self.runs % get_threads() != 0
 
-    def _fit_training(self, training: Training) -> Self:
+    def _fit_training(self, training: Training, transforms: Sequence[Transform] | None = None) -> Self:
         self._check(training)
         seconds = self.timeout
         if seconds is not None:
@@ -135,7 +135,7 @@ class MGGP(FormulaModel[EvolvedSum]):
             seconds -= min(len(training.responses) * _seconds_to_finish(training.rows), seconds / 2)
         token = _clock.set(Clock(seconds, self.runs * len(training.responses)))
         try:
-            return super()._fit_training(training)
+            return super()._fit_training(training, transforms)
         finally:
             _clock.reset(token)
 

@@ -78,6 +78,7 @@ class Sample:
 
 def _plausible(target: Floats, transform: Transform) -> tuple[float, float]:
     """The measured range, widened by itself on each side, but to at most 4 times a response's height over its floor."""
+    transform = transform.bare
     low, high, floor = float(target.min()), float(target.max()), transform.range[0]
     with np.errstate(all="ignore"):
         ceiling = transform.forward(floor + 4 * (transform.inverse(np.array([high])) - floor))

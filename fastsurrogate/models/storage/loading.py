@@ -19,8 +19,9 @@ from ...data.training import MAX_ROWS, Training
 from ..base import Model
 from ..fitted import saved_numbers
 from ..registry import BY_NAME
+from ..scales.ranges import checked_range
 from ..surrogate import Surrogate, fitted_response
-from ..transforms import TRANSFORMS, Transform
+from ..transforms import TRANSFORMS, Bounded, Transform
 from .migrations import migrated
 from .saving import FORMAT, MAX_BYTES, VERSION
 
@@ -71,7 +72,14 @@ def _model(document: dict[str, Any]) -> Model:
 
 def _transform(state: dict[str, Any]) -> Transform:
     check_choice("transform", state["name"], TRANSFORMS)
-    return TRANSFORMS[state["name"]](**{key: float(saved_numbers(state, key, ())) for key in state if key != "name"})
+    own = state.keys() - {"name", "range", "knees"}
+    transform = TRANSFORMS[state["name"]](**{key: float(saved_numbers(state, key, ())) for key in own})
+    if "range" in state:
+        knees = (check_number("a knee", knee, 0, ends="()") for knee in state["knees"])
+        transform = Bounded(transform, *checked_range("range", state["range"]), *knees)
+    if not transform.range[0] < transform.range[1]:
+        raise ValueError("a transform does not rise")
+    return transform
 
 
 def _index(saved: list[dict[str, Any]]) -> pd.Index:

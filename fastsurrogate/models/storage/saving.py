@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...io.writing import atomic
+from ...io.atomic import atomic
 from ..parameters import Parameters
 from ..registry import BY_NAME
 from ..surrogate import Surrogate
@@ -25,7 +26,7 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
         "format": FORMAT,
         "version": VERSION,
         "family": family.__name__,
-        "settings": {name: getattr(model, name) for name in family().get_params()},
+        "settings": {name: _open_ended(vars(model)[name]) for name in family().get_params()},
         "training": {
             "inputs": training.factors.names,
             "levels": training.factors.levels,
@@ -49,6 +50,15 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
         raise ValueError(f"the model needs {len(text) >> 20:,} MiB, and a model file holds at most {MAX_BYTES >> 20}")
     with atomic(path) as temporary:
         temporary.write_bytes(gzip.compress(text, compresslevel=1, mtime=0))
+
+
+def _open_ended(setting: object) -> object:
+    """With None for an infinite end of a range, which JSON cannot hold."""
+    if isinstance(setting, Mapping):
+        return {key: _open_ended(value) for key, value in setting.items()}
+    if isinstance(setting, list | tuple | np.ndarray):
+        return list(map(_open_ended, setting))
+    return None if isinstance(setting, float) and math.isinf(setting) else setting
 
 
 def _levels(index: pd.Index) -> list[dict[str, object]]:

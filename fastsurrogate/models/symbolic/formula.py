@@ -19,6 +19,8 @@ _FAR = 100
 class Bracket(sympy.UnevaluatedExpr):
     """A part of a formula that SymPy leaves whole until it is a number. `doit()` opens it."""
 
+    is_commutative = True
+
     def __new__(cls, inside: sympy.Expr) -> Any:
         return inside if inside.is_number else super().__new__(cls, inside)
 
@@ -66,7 +68,10 @@ def expression(
     function: TreeSum, factors: Factors, transform: Transform, symbols: Sequence[sympy.Symbol] | None = None
 ) -> sympy.Expr:
     """The prediction in terms of one symbol per input, by default named after it."""
-    inputs = symbols or [sympy.Symbol(name) for name in factors.names]
+    inputs = list(symbols or map(sympy.Symbol, factors.names))
+    for row, floor in factors.log_inputs.floors.items():
+        positive = inputs[row] if factors.lower[row] > 0 else _OPERATORS["maximum"](inputs[row], _number(floor))
+        inputs[row] = _OPERATORS["log"](positive)
 
     def visit(node: Node, *operands: sympy.Expr) -> sympy.Expr:
         if operands:
@@ -76,7 +81,7 @@ def expression(
         if node.name == "level":
             return _indicator(inputs[node.row], factors.level_values[node.row].tolist(), int(node.shift))
         centred = inputs[node.row] - _number(node.shift)
-        is_far = abs(node.shift) > _FAR * factors.scale[node.row]
+        is_far = abs(node.shift) > _FAR * factors.scale[node.row] and node.row not in factors.log_inputs
         return _number(node.factor) * (Bracket(centred) if is_far else centred)
 
     def term(weight: float, tree: Tree) -> sympy.Expr:

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -37,7 +37,13 @@ class Transform(ABC):
     phrase: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
-        TRANSFORMS[cls.name] = cls
+        if not isinstance(vars(cls).get("name"), property):
+            TRANSFORMS[cls.name] = cls
+
+    @classmethod
+    def over(cls, y: Floats, low: float, high: float) -> Self:
+        """With the parameters that suit these readings, of a response that can be from `low` to `high`."""
+        return cls()
 
     @abstractmethod
     def forward(self, y: Floats) -> Floats:
@@ -50,6 +56,14 @@ class Transform(ABC):
     @abstractmethod
     def slope_formula(self, z: Tree) -> Tree:
         """dy/dz."""
+
+    def spread_formula(self, z: Tree) -> Tree:
+        """What turns a standard deviation of z into one of y: by the delta method, the slope."""
+        return self.slope_formula(z)
+
+    @cached_property
+    def spread_tree(self) -> Tree:
+        return self.spread_formula(variable(0))
 
     @cached_property
     def inverse_tree(self) -> Tree:
@@ -69,6 +83,27 @@ class Transform(ABC):
         low, high = self.inverse(np.array([-math.inf, math.inf])).tolist()
         return low, high
 
+    @cached_property
+    def bare(self) -> "Transform":
+        """Without any range that holds it."""
+        return self
+
+    @cached_property
+    def straight(self) -> tuple[float, float]:
+        """Between these values of z, the inverse and its slope are those of `bare`."""
+        return -math.inf, math.inf
+
+    @cached_property
+    def edges(self) -> tuple[float, float]:
+        """Beyond these values of z, a reading would be at an end of `range`."""
+        return -math.inf, math.inf
+
+    def modelled_range(self, low: float, high: float) -> tuple[float, float]:
+        """`forward` of the ends of an interval, which may be infinite or beyond `range`."""
+        with np.errstate(all="ignore"):
+            start, end = self.forward(np.array([max(low, self.range[0]), min(high, self.range[1])])).tolist()
+        return start, end
+
     def inverse(self, z: Floats) -> Floats:
         """y. What overflows is infinite."""
         return z if self.is_identity else _evaluate(self.inverse_tree, z, np.empty(np.shape(z)))
@@ -84,12 +119,31 @@ class Transform(ABC):
         """d²y/dz², from the slope's own tree."""
         return self.slope_tree.gradient(z[None])[0]
 
-    def modelled(self, response: str, y: Floats) -> Floats:
-        """`forward`, or an error that names the response and a value that has no place on this scale."""
-        if self.is_identity:
-            return y
+    def spread(self, z: Floats) -> Floats:
+        return _evaluate(self.spread_tree, z, np.empty(np.shape(z)))
+
+    def spread_slope(self, z: Floats) -> Floats:
+        return self.spread_tree.gradient(z[None])[0]
+
+    def placed(self, y: Floats) -> Floats:
+        """Where readings stand on the modelled scale. Unlike `forward`, it is finite at the ends of a range."""
         with np.errstate(all="ignore"):
-            z = self.forward(y)
+            return self.forward(y)
+
+    def log_slopes(self, y: Floats) -> Floats:
+        """log dz/dy at each reading. Where that is infinite, as for the root of 0, a secant stands in."""
+        z = self.placed(y)
+        slopes = self.bare.slope(z)
+        if not slopes.all():
+            nearest = np.where(slopes > 0, y, np.inf).argmin()
+            slopes[slopes == 0] = (y[nearest] - y.min()) / (z[nearest] - z.min()) if slopes.any() else 1.0
+        return -np.log(slopes)
+
+    def modelled(self, response: str, y: Floats) -> Floats:
+        """`placed`, or an error that names the response and a value that has no place on this scale."""
+        if self.bare.is_identity:
+            return y
+        z = self.placed(y)
         if not np.isfinite(z).all():
             outside = y[~np.isfinite(z)].min()
             raise ValueError(f"{response!r} cannot be fitted {self.phrase}, because it has the value {outside:g}")

@@ -1,0 +1,177 @@
+"""The transform of each response: the scale that the readings favour, held within what the response can be."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+
+from ..._arrays import Floats
+from ..._parallel import stop_if_abandoned
+from ..._settings import check_choice, listed
+from ...data.readings import ABOVE, BELOW
+from ...data.training import Training
+from ..gaussian_process.evidence import log_evidence
+from ..transforms import IDENTITY, TRANSFORMS, Bounded, Transform
+from .ranges import UNBOUNDED, Range, RangeChoice, assumed_range, check_readings_within, checked_range
+
+TransformChoice: TypeAlias = str | Mapping[str, str | None] | None
+Setting = TypeVar("Setting")
+
+# In nats: leaving the user's units takes strong evidence, so that refits agree and a near tie changes nothing.
+_COST = 4.0
+# So many responses or more, named alike but for a number and rising and falling together, sample one curve.
+_FEWEST_IN_SERIES, _ALIKE = 6, 0.5
+_MOST_JUDGED_RESPONSES, _FEWEST_EXACT = 8, 5
+
+
+@dataclass(frozen=True)
+class ScaleOptions:
+    """A model's settings, and what its family allows.
+
+    Without `assumes_ranges`, only a given range holds. A model with a `cost_per_row`, in nats, would rather keep the
+    user's units, and leaves them only for logs.
+    """
+
+    transform: TransformChoice
+    response_range: RangeChoice
+    assumes_ranges: bool
+    cost_per_row: float
+
+    def by_response(self, names: Sequence[str]) -> list[tuple[str | None, Range | None]]:
+        """Each one's choice of transform, and its given range, or None if that is left open."""
+        transforms = _for_each("transform", self.transform, names)
+        for choice in transforms:
+            check_choice("transform", choice, ("auto", *(name for name in TRANSFORMS if name != "pass/fail")))
+        ranges = _for_each("response_range", self.response_range, names)
+        return [
+            (choice, None if isinstance(given, str) and given == "auto" else checked_range("response_range", given))
+            for choice, given in zip(transforms, ranges, strict=True)
+        ]
+
+
+def _for_each(argument: str, choice: Setting | Mapping[str, Setting], names: Sequence[str]) -> list[Setting | str]:
+    """A response that a mapping leaves out gets "auto"."""
+    if not isinstance(choice, Mapping):
+        return [choice] * len(names)
+    choices = {str(name): one for name, one in choice.items()}
+    if unknown := [name for name in choices if name not in names]:
+        raise ValueError(f"{argument} names {listed(unknown)}, but the responses are {listed(names)}")
+    return [choices.get(name, "auto") for name in names]
+
+
+def choose_transforms(options: ScaleOptions, training: Training) -> list[Transform]:
+    """One for each response. Those that sample one curve share theirs, or the curve would have kinks."""
+    choices, transforms = options.by_response(training.responses), {}
+    for members in _series(training, choices):
+        stop_if_abandoned()
+        transforms |= dict.fromkeys(members, _chosen(options, *choices[members[0]], training, members))
+    return [transforms[response] for response in range(len(choices))]
+
+
+def _series(training: Training, choices: list[tuple[str | None, Range | None]]) -> list[list[int]]:
+    """The responses, in groups that get one transform."""
+    if len(choices) < _FEWEST_IN_SERIES:
+        return [[response] for response in range(len(choices))]
+    named_alike = defaultdict(list)
+    for response, (name, choice) in enumerate(zip(training.responses, choices, strict=True)):
+        stem = re.sub(r"[-+]?[\d.,]+(e[-+]?\d+)?", "", name)
+        named_alike[stem, choice, name in training.pass_fail].append(response)
+    groups = []
+    for members in named_alike.values():
+        is_series = len(members) >= _FEWEST_IN_SERIES and _likeness(training.measured[members]) > _ALIKE
+        groups += [members] if is_series else [[response] for response in members]
+    return groups
+
+
+def _likeness(measured: Floats) -> float:
+    """The median correlation of neighbours."""
+    centred = np.nan_to_num(measured - np.nanmean(measured, axis=1, keepdims=True))
+    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), np.finfo(float).tiny)
+    return float(np.median((unit[1:] * unit[:-1]).sum(axis=1)))
+
+
+def _chosen(
+    options: ScaleOptions, choice: str | None, given: Range | None, training: Training, members: list[int]
+) -> Transform:
+    name = training.responses[members[0]]
+    if name in training.pass_fail:
+        return TRANSFORMS["pass/fail"]()
+    y = training.measured[members]
+    y = y[~np.isnan(y)]
+    low, high = given or UNBOUNDED
+    if given is not None:
+        check_readings_within(name, y, low, high)
+    elif choice == "logit" or (choice is not None and options.assumes_ranges):
+        low, high = _assumed(training, members, y, choice == "logit")
+    if choice != "auto":
+        bare = TRANSFORMS[choice].over(y, low, high)
+        for response in members:  # Refuses a value that it cannot take.
+            bare.modelled(training.responses[response], training.measured[response, training.rows_of(response)])
+    elif low >= 0 or math.isfinite(high - low) or (given is None and not options.assumes_ranges):
+        bare = _likeliest(options, training, members, y, low, high)
+    else:
+        bare = IDENTITY
+    return Bounded.around(bare, y, low, high)
+
+
+def _assumed(training: Training, members: list[int], y: Floats, is_share: bool) -> Range:
+    """A reading such as "<0" opens that end."""
+    low, high = assumed_range(training.responses[members[0]], y, is_share)
+    if training.censoring is not None and not is_share:
+        sides, values = training.censoring[members], training.measured[members]
+        low = -math.inf if (values[sides == BELOW] <= low).any() else low
+        high = math.inf if (values[sides == ABOVE] >= high).any() else high
+    return low, high
+
+
+def _likeliest(
+    options: ScaleOptions, training: Training, members: list[int], y: Floats, low: float, high: float
+) -> Transform:
+    """By the evidence of a Gaussian process on each scale."""
+    judged = [(one, judged_rows(training.modelled, one)) for one in evenly_chosen(members)]
+    rows = sum(own.rows for _, own in judged) / len(judged)
+    cost, plain = _COST + options.cost_per_row * rows, not options.cost_per_row
+
+    def candidates(*wanted: tuple[str, bool]) -> list[Transform]:
+        # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings.
+        made = [TRANSFORMS[name].over(y, low, high) for name, allowed in wanted if allowed]
+        return [one for one in made if rows * one.log_slopes(y).std() > cost]
+
+    def evidence(transforms: list[Transform]) -> list[float]:
+        total = np.zeros(len(transforms))
+        for response, own in judged if transforms else ():
+            stop_if_abandoned()
+            values = own.measured[response]
+            slopes = [one.log_slopes(values) for one in transforms]
+            total += log_evidence(own, [one.placed(values) for one in transforms], slopes) / len(judged)
+        return total.tolist()
+
+    least = y.min()
+    first = candidates(("sqrt", plain and least >= 0), ("logit", plain and math.isfinite(high - low)))
+    last = candidates(("log", least > 0))
+    if not first and not last:
+        return IDENTITY
+    scales = [IDENTITY, *(first or last)]
+    nats = evidence(scales)
+    # Logs lie beyond roots, so they are tried only if roots are a step in the right direction.
+    if first and (first[0].name != "sqrt" or nats[1] > nats[0]):
+        scales, nats = scales + last, nats + evidence(last)
+    nats[0] += cost
+    return scales[nats.index(max(nats))]
+
+
+def judged_rows(training: Training, response: int) -> Training:
+    """The rows that are evidence for a scale: the exact readings, if there are enough, or else all."""
+    own = training.having(response)
+    exact = np.flatnonzero(own.censoring_of(response) == 0)
+    return own.subset(exact) if _FEWEST_EXACT <= len(exact) < own.rows else own
+
+
+def evenly_chosen(responses: Sequence[int]) -> Sequence[int]:
+    """Few enough to judge quickly."""
+    step = math.ceil(len(responses) / _MOST_JUDGED_RESPONSES)
+    return responses[step // 2 :: step]
