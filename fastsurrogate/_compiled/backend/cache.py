@@ -18,7 +18,10 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, runtime, serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
 from . import sources
 
@@ -31,7 +34,7 @@ def folder() -> Path:
     return Path(chosen, "fastsurrogate") if chosen else platformdirs.user_cache_path("fastsurrogate", appauthor=False)
 
 
-class ContentCache(caching.NullCache):
+class ContentCache(NullCache):
     """Stands in for a dispatcher's own cache. Whatever cannot be read is compiled, and a failed write is let go."""
 
     def __init__(self, function: Callable[..., Any], fingerprint: str) -> None:
@@ -50,8 +53,8 @@ class ContentCache(caching.NullCache):
             path = self._path(signature, context)
             parts = pickle.loads(path.read_bytes())
             # Finished code needs only the allocator. Numba's own cache also loads the whole compiler here.
-            runtime.rtsys.initialize(context)
-            result = compiler.CompileResult._rebuild(context, *parts)
+            rtsys.initialize(context)
+            result = CompileResult._rebuild(context, *parts)
         except Exception:  # A damaged pickle can raise anything.
             return None
         with suppress(OSError):
@@ -62,7 +65,7 @@ class ContentCache(caching.NullCache):
         with suppress(OSError, AttributeError):
             if sources.unchanged() and not result.library.has_dynamic_globals:
                 path = self._path(signature, result.target_context)
-                _write(path, serialize.dumps(result._reduce()))
+                _write(path, dumps(result._reduce()))
                 _drop_unused(path.parent)
 
 

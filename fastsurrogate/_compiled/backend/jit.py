@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -20,27 +21,48 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every option is spelled out, because Numba inherits unset ones from the first caller.
 # Fast maths would hide NaN, and Python's error model blocks vectorised division.
-_OPTIONS = {"fastmath": False, "error_model": "numpy", "boundscheck": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"fastmath": False, "error_model": "numpy", "boundscheck": False}
+
+
+def if_known(**options: bool) -> dict[str, bool]:
+    """Those of these undocumented options that this Numba has. They only save time."""
+    with suppress(ImportError):
+        from numba.core.cpu import CPUTargetOptions
+
+        return {name: value for name, value in options.items() if hasattr(CPUTargetOptions, name)}
+    return {}
+
+
+def jitted(function: Function, **options: bool) -> Function:
+    """Plain `njit`, with our options."""
+    return cast(Function, numba.njit(**_OPTIONS, **if_known(no_cfunc_wrapper=True), **options)(function))
 
 
 def compiled(function: Function) -> Function:
     """A routine that Python calls. It is cached on disk and releases the GIL."""
-    return _compile(function, nogil=True, _nrt=True)
+    return _cached(jitted(function, nogil=True, **if_known(_nrt=True)))
 
 
 def brief(function: Function) -> Function:
-    """Like `compiled`, for a routine that allocates nothing and is too short to release the GIL for."""
-    return _compile(function, nogil=False, _nrt=False)
+    """Like `compiled`, for a routine that allocates nothing and is too short to release the GIL for.
+
+    It is inlined into a user's function that calls it.
+    """
+    return _cached(jitted(function, nogil=False, forceinline=True, **if_known(_nrt=False)))
 
 
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    if sources := fingerprint(function.__module__):
+def bound(routine: Any, given: tuple[object, ...], *examples: object) -> Callable[..., Any]:
+    """A routine with its first arguments given. It skips dispatch, so the rest must have the examples' types."""
+    return partial(routine.compile(tuple(map(numba.typeof, (*given, *examples)))), *given)
+
+
+def _cached(dispatcher: Any) -> Any:
+    if sources := fingerprint(dispatcher.py_func.__module__):
         with suppress(ImportError):  # Under a Numba without these internals, each process compiles for itself.
             from .cache import ContentCache
 
-            dispatcher._cache = ContentCache(function, sources)
-    return cast(Function, dispatcher)
+            dispatcher._cache = ContentCache(dispatcher.py_func, sources)
+    return dispatcher
 
 
 class _CompilationNotice(event.Listener):

@@ -26,7 +26,7 @@ def _routine(library: str, name: str, kinds: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = zip(kinds, signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
         pointers = [
-            context.make_array(kind)(context, builder, value).data
+            cgutils.create_struct_proxy(kind)(context, builder, value).data
             if letter == "a"
             else cgutils.alloca_once_value(builder, context.cast(builder, value, kind, scalars[letter]))
             for letter, kind, value in given

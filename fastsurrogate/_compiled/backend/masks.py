@@ -4,9 +4,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .lanes import DOUBLE, INT, LANES, LONG, VECTOR, WIDTH, Value, elementwise, emit_call, emit_repeat, holds_doubles
+from .lanes import LANES, VECTOR, WIDTH, elementwise, holds_doubles
+from .values import DOUBLE, INT, LONG, Value, emit_call, emit_repeat
 
 EVERY_LANE = (1 << WIDTH) - 1
 
@@ -16,7 +18,7 @@ def at_most(typing: Any, left: Any, right: Any) -> Any:
     """Bit i is set where `left` ≤ `right` in lane i, and so never for NaN. One of them may be a scalar."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        operands = (one if one.type == VECTOR else emit_repeat(builder, one) for one in values)
+        operands = (one if one.type == VECTOR else emit_repeat(builder, one, WIDTH) for one in values)
         return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", *operands), ir.IntType(WIDTH)), LONG)
 
     return types.int64(*(kind if kind == LANES else types.float64 for kind in (left, right))), emit
@@ -27,7 +29,7 @@ def look_up(typing: Any, table: Any, offsets: Any) -> Any:
     """The doubles at flat `offsets`, which are whole numbers below 2³¹ held as doubles."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
+        data = cgutils.create_struct_proxy(signature.args[0])(context, builder, values[0]).data
         wanted, found = builder.fptosi(values[1], ir.VectorType(INT, WIDTH)), VECTOR(None)
         # Separate loads are no slower than a gather instruction, and on some processors much quicker.
         for lane in map(INT, range(WIDTH)):

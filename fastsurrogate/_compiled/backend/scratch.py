@@ -8,7 +8,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from ..._arrays import Floats
 
@@ -32,9 +31,9 @@ def on_stack(typing: Any, length: Any) -> Any:
         with builder.goto_entry_block():
             data = builder.alloca(ir.DoubleType(), length.literal_value)
             data.align = _LINE
-        array = context.make_array(kind)(context, builder)
-        count, step = cgutils.intp_t(length.literal_value), cgutils.intp_t(8)
-        populate_array(array, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
+        array = cgutils.create_struct_proxy(kind)(context, builder)
+        array.data, array.nitems, array.itemsize = data, cgutils.intp_t(length.literal_value), cgutils.intp_t(8)
+        array.shape, array.strides = (cgutils.pack_array(builder, [one]) for one in (array.nitems, array.itemsize))
         return array._getvalue()
 
     return kind(length), emit
@@ -45,7 +44,7 @@ def aligned(typing: Any, array: Any) -> Any:
     """A flat array of doubles from its first cache line on. Allocate 8 more than are needed."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
+        view = cgutils.create_struct_proxy(array)(context, builder, values[0])
         address = builder.ptrtoint(view.data, cgutils.intp_t)
         skipped = builder.lshr(builder.and_(builder.neg(address), cgutils.intp_t(_LINE - 1)), cgutils.intp_t(3))
         view.data = builder.gep(view.data, [skipped])

@@ -6,9 +6,7 @@ Each reduces its argument to a short interval and sums a series there. Zeros, in
 import math
 from fractions import Fraction
 
-from llvmlite import ir
-
-from ..backend.lanes import WIDTH, Value, elementwise
+from ..backend.lanes import Value, elementwise
 from .maths import EXP_TERMS, LN2_HIGH, LN2_LOW, ROUNDER, polynomial
 
 _PI = Fraction("3.14159265358979323846264338327950288419716939937510582097494")
@@ -89,15 +87,7 @@ def _sine_after(x: Value, half_turns: Value, flip: Value) -> Value:
 
 def _mend_large_angles(name: str, x: Value, result: Value) -> Value:
     """Leave large angles, which are rare, to the C library and its many more digits of π."""
-    builder, large = x.builder, x.llvm("fabs").compare(">", _LARGEST_ANGLE)
-    flags = builder.bitcast(large.value, ir.IntType(WIDTH)) if x.wide else large.value
-    usual_block = builder.block
-    with builder.if_then(builder.icmp_unsigned("!=", flags, flags.type(0)), likely=False):
-        mended, rare_block = x.llvm(name).where(large, result), builder.block
-    chosen = builder.phi(result.value.type)
-    chosen.add_incoming(result.value, usual_block)
-    chosen.add_incoming(mended.value, rare_block)
-    return Value(builder, chosen)
+    return result.unless(x.llvm("fabs").compare(">", _LARGEST_ANGLE), lambda: x.llvm(name))
 
 
 @elementwise

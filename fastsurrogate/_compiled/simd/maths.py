@@ -71,6 +71,15 @@ def polynomial(x: Value, terms: Sequence[float]) -> Value:
     return result
 
 
+def polynomial_in_pairs(x: Value, terms: Sequence[float]) -> Value:
+    """Estrin's scheme, whose chain of dependent steps grows only as the logarithm of the degree."""
+    sums = [x.constant(term) for term in reversed(terms)]
+    while len(sums) > 1:
+        sums = [sums[k + 1].fma(x, sums[k]) if k + 1 < len(sums) else sums[k] for k in range(0, len(sums), 2)]
+        x = x * x
+    return sums[0]
+
+
 @elementwise
 def exp_in_range(x: Value) -> Value:
     """exp(x) within 1 ULP for |x| ≤ 708, and nonsense beyond: the caller must discard that."""
