@@ -9,13 +9,14 @@ import numpy as np
 from .._arrays import Floats
 from .._memory import check_fits
 from .._parallel import parallel_map
+from ..data.frames import Data
 from ..space.tiles import FoldedGrid, Tile
 from .fitted import tile_view
 from .surrogate import Surrogate
 
 if TYPE_CHECKING:
-    from .._compiled.point.predictor import Predictor
     from ..space.grid import Grid
+    from .predictor import Predictor
 
 # A block's codes stay in the processor's cache.
 _BLOCK_VALUES = 65_536
@@ -23,9 +24,7 @@ _BLOCK_VALUES = 65_536
 _WORTH_THREADS, _LONGEST_BLOCK = 3e5, 5e7
 
 
-def in_blocks(
-    surrogate: Surrogate, X: object, shape: tuple[int, ...], cost: float, fill: Callable[..., None]
-) -> Floats:
+def in_blocks(surrogate: Surrogate, X: Data, shape: tuple[int, ...], cost: float, fill: Callable[..., None]) -> Floats:
     """An array (*shape, m), made by calling `fill(codes, out)` on blocks of points that take `cost` ns each."""
     count, codes_between = surrogate.training.factors.reader(X)
     out = np.empty((*shape, count))
@@ -54,7 +53,7 @@ def for_user(surrogate: Surrogate, by_response: Floats) -> Floats:
     return by_response.T if by_response.ndim == 2 else np.moveaxis(by_response, 0, -1)
 
 
-def means(surrogate: Surrogate, X: object) -> Floats:
+def means(surrogate: Surrogate, X: Data) -> Floats:
     responses = surrogate.responses
 
     def fill(codes: Floats, out: Floats) -> None:
@@ -67,7 +66,7 @@ def means(surrogate: Surrogate, X: object) -> Floats:
     return for_user(surrogate, in_blocks(surrogate, X, (len(responses),), cost, fill))
 
 
-def gradients(surrogate: Surrogate, X: object) -> Floats:
+def gradients(surrogate: Surrogate, X: Data) -> Floats:
     def fill(codes: Floats, out: Floats) -> None:
         for slopes, response in zip(out, surrogate.responses, strict=True):
             slopes[:] = response.gradient(codes)
@@ -75,7 +74,7 @@ def gradients(surrogate: Surrogate, X: object) -> Floats:
     return slopes_in_blocks(surrogate, X, 3 * sum(one.function.cost for one in surrogate.responses), fill)
 
 
-def slopes_in_blocks(surrogate: Surrogate, X: object, cost: float, fill: Callable[..., None]) -> Floats:
+def slopes_in_blocks(surrogate: Surrogate, X: Data, cost: float, fill: Callable[..., None]) -> Floats:
     """Like `in_blocks` for a value per response and input, shaped as `Model.gradient` says."""
     slopes = in_blocks(surrogate, X, (len(surrogate.responses), len(surrogate.training.codes)), cost, fill)
     return slopes[0].T if surrogate.training.single else slopes.transpose(2, 0, 1)
@@ -112,11 +111,6 @@ def write_grid_means(surrogate: Surrogate, folded: FoldedGrid, axes: list[int], 
 
 
 def predictor(surrogate: Surrogate, position: int) -> "Predictor":
-    from .._compiled.point.predictor import Predictor
+    from .predictor import Predictor
 
-    factors, response = surrogate.training.factors, surrogate.responses[position]
-    function, transform = response.function, response.transform
-    trees = () if transform.is_identity else (transform.inverse_tree, transform.slope_tree)
-    layout = np.concatenate([factors.layout, *(np.append(len(tree.nodes), tree.packed) for tree in trees)])
-    given = layout, function.packed, function.is_formula or None, len(factors.layout) if trees else 0
-    return Predictor(response.name, tuple(factors.names), *given, *function.packed_std)
+    return Predictor._of(surrogate, surrogate.responses[position].name)

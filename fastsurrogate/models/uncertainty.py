@@ -7,6 +7,7 @@ import numpy as np
 from .._arrays import Floats
 from .._memory import check_fits
 from .._parallel import parallel_map
+from ..data.frames import Data
 from ..space.tiles import Tile
 from .fitted import tile_view
 from .prediction import fold_and_allocate, for_user, in_blocks, write_grid_means
@@ -24,7 +25,7 @@ def std_cost(surrogate: Surrogate) -> float:
     return sum(response.function.std_cost for response in surrogate.responses)
 
 
-def _moments(surrogate: Surrogate, X: object, noise: bool) -> Floats:
+def _moments(surrogate: Surrogate, X: Data, noise: bool) -> Floats:
     """Means and standard deviations on the modelled scale: (2, responses, m)."""
 
     def fill(codes: Floats, out: Floats) -> None:
@@ -35,7 +36,7 @@ def _moments(surrogate: Surrogate, X: object, noise: bool) -> Floats:
     return in_blocks(surrogate, X, (2, len(surrogate.responses)), std_cost(surrogate), fill)
 
 
-def means_and_stds(surrogate: Surrogate, X: object, noise: bool) -> tuple[Floats, Floats]:
+def means_and_stds(surrogate: Surrogate, X: Data, noise: bool) -> tuple[Floats, Floats]:
     moments = _moments(surrogate, X, noise)
     means, stds = moments[0], moments[1]
     for position, response in enumerate(surrogate.responses):
@@ -45,7 +46,7 @@ def means_and_stds(surrogate: Surrogate, X: object, noise: bool) -> tuple[Floats
     return for_user(surrogate, means), for_user(surrogate, stds)
 
 
-def intervals(surrogate: Surrogate, X: object, probability: float, noise: bool) -> tuple[Floats, Floats]:
+def intervals(surrogate: Surrogate, X: Data, probability: float, noise: bool) -> tuple[Floats, Floats]:
     ends = _moments(surrogate, X, noise)
     for position, response in enumerate(surrogate.responses):
         ends[:, position] = response.distribution(*ends[:, position]).interval(probability)
@@ -67,8 +68,8 @@ def grid_means_and_stds(surrogate: Surrogate, grid: "Grid", noise: bool) -> tupl
     return for_user(surrogate, means.reshape(-1, *grid.shape)), for_user(surrogate, stds.reshape(-1, *grid.shape))
 
 
-def _joint(surrogate: Surrogate, X: object, noise: bool) -> list[JointPredictive]:
-    codes = surrogate.training.factors.codes(X)
+def _joint(surrogate: Surrogate, X: Data, noise: bool) -> list[JointPredictive]:
+    codes = surrogate.training.factors.codes(X, warn=True)
     count, responses = codes.shape[1], len(surrogate.responses)
     if count > MAX_JOINT_POINTS:
         raise ValueError(f"X has {count:,} rows; a covariance or a sample takes at most {MAX_JOINT_POINTS:,}")
@@ -76,13 +77,13 @@ def _joint(surrogate: Surrogate, X: object, noise: bool) -> list[JointPredictive
     return [response.joint(codes, noise) for response in surrogate.responses]
 
 
-def means_and_covariances(surrogate: Surrogate, X: object, noise: bool) -> tuple[Floats, Floats]:
+def means_and_covariances(surrogate: Surrogate, X: Data, noise: bool) -> tuple[Floats, Floats]:
     joint = _joint(surrogate, X, noise)
     means, covariances = np.array([one.median for one in joint]), np.array([one.covariance for one in joint])
     return for_user(surrogate, means), for_user(surrogate, covariances)
 
 
-def samples(surrogate: Surrogate, X: object, n: int, noise: bool, random_state: Any) -> Floats:
+def samples(surrogate: Surrogate, X: Data, n: int, noise: bool, random_state: Any) -> Floats:
     joint, random = _joint(surrogate, X, noise), np.random.default_rng(random_state)
     check_fits(24.0 * n * len(joint) * len(joint[0].location), f"{n:,} samples", "draw fewer")
     return for_user(surrogate, np.array([one.draws(n, random) for one in joint]))

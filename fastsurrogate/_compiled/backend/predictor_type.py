@@ -16,32 +16,35 @@ from numba.extending import (
     models,
     overload_attribute,
     overload_method,
+    register_jitable,
     register_model,
     unbox,
 )
 
 from ..point import routines as point
+from .jit import if_known
 from .sources import fingerprint
 
-NO_STD = "only a Gaussian process gives a deviation"
+NO_STD = "only a Gaussian process's predictor gives a standard deviation"
+ONLY_ONE = "`{}` needs a predictor of one response, from `model.predictor(name)`; this one has `means`"
 
 _FLAT, _OWNER = types.float64[::1], types.MemInfoPointer(types.voidptr)
 _MEMBERS = {
     "lower": _FLAT.copy(readonly=True),
     "upper": _FLAT.copy(readonly=True),
     "_layout": _FLAT,
+    "_floors": types.int64,
     "_packed": _FLAT,
-    "_whitening": types.float64[:, ::1],
-    "_spread": _FLAT,
+    "_sections": types.int64[:, ::1],
     "_transform": types.int64,
 }
 
 
 class PredictorType(types.Type):
-    def __init__(self, formula: bool, has_std: bool) -> None:
-        self.formula, self.has_std = formula, has_std
+    def __init__(self, inputs: int, formula: bool, has_std: bool, several: bool) -> None:
+        self.inputs, self.formula, self.has_std, self.several = inputs, formula, has_std, several
         # With the fingerprint in the name, a user's cached function is compiled again after an upgrade.
-        super().__init__(f"Predictor_{fingerprint(__name__)}({formula}, {has_std})")
+        super().__init__(f"Predictor_{fingerprint(__name__)}({inputs}, {formula}, {has_std}, {several})")
 
 
 @register_model(PredictorType)
@@ -59,7 +62,7 @@ for _name in _MEMBERS:
 
 
 def _with_owner(context: Any, builder: Any, kind: Any, array: Any, owner: Any) -> Any:
-    view = context.make_array(kind)(context, builder, array)
+    view = cgutils.create_struct_proxy(kind)(context, builder, array)
     view.meminfo = owner
     return view._getvalue()
 
@@ -108,53 +111,106 @@ overload_attribute(PredictorType, "lower")(lambda p: lambda p: _counted(p, p._lo
 overload_attribute(PredictorType, "upper")(lambda p: lambda p: _counted(p, p._upper))
 
 
-def _check_point(x: Any) -> None:
+@register_jitable(forceinline=True, **if_known(_nrt=False))
+def _check_length(x: Any, inputs: int) -> None:
+    """`inputs` is a constant, from which LLVM then unrolls each loop over them."""
+    if len(x) != inputs:
+        raise ValueError("x has the wrong length: it needs one value for each input")
+
+
+def _check(p: PredictorType, x: Any, for_one: str = "", std: bool = False) -> None:
     if not isinstance(x, types.Array) or x.ndim != 1:
         raise ValueError(f"x must be one point, as a 1-D array, not {x}")
+    if for_one and p.several:
+        raise ValueError(ONLY_ONE.format(for_one))
+    if std and not p.has_std:
+        raise ValueError(NO_STD)
 
 
-# Numba requires each pair of signatures below to be identical, annotations included.
+def _is_given(out: Any, dimensions: int = 1) -> bool:
+    if out is None or isinstance(out, types.NoneType | types.Omitted):
+        return False
+    if not isinstance(out, types.Array) or out.ndim != dimensions or out.dtype != types.float64:
+        raise ValueError(f"out must be a {dimensions}-D float64 array, not {out}")
+    return True
+
+
+# Numba requires the signatures within each method below to be identical, annotations included.
 _INLINE: dict[str, Any] = {"jit_options": {"forceinline": True}}
-_UNCOUNTED: dict[str, Any] = {"jit_options": {"forceinline": True, "_nrt": False}}
+_UNCOUNTED: dict[str, Any] = {"jit_options": {"forceinline": True, **if_known(_nrt=False)}}
 
 
 @overload_method(PredictorType, "mean", **_UNCOUNTED)
 def _mean(p: Any, x: Any) -> Any:
-    _check_point(x)
-    formula = p.formula or None
+    _check(p, x, for_one="mean")
+    inputs, formula = p.inputs, p.formula or None
 
     def mean(p: Any, x: Any) -> Any:
-        return point.mean(p._layout, p._packed, formula, p._transform, x)
+        _check_length(x, inputs)
+        return point.mean(p._layout, p._floors, p._packed, formula, p._transform, x)
 
     return mean
 
 
-@overload_method(PredictorType, "gradient", **_INLINE)
-def _gradient(p: Any, x: Any, out: Any = None) -> Any:
-    _check_point(x)
-    formula = p.formula or None
+@overload_method(PredictorType, "means", **_INLINE)
+def _means(p: Any, x: Any, out: Any = None) -> Any:
+    _check(p, x)
+    inputs, formula = p.inputs, p.formula or None
 
     def into_out(p: Any, x: Any, out: Any = None) -> Any:
-        point.gradient(p._layout, p._packed, formula, p._transform, x, out)
+        _check_length(x, inputs)
+        point.means(p._layout, p._floors, p._packed, formula, p._sections, x, out)
+        return out
+
+    def into_new(p: Any, x: Any, out: Any = None) -> Any:
+        return p.means(x, np.empty(len(p._sections)))
+
+    return into_out if _is_given(out) else into_new
+
+
+@overload_method(PredictorType, "gradient", **_INLINE)
+def _gradient(p: Any, x: Any, out: Any = None) -> Any:
+    _check(p, x, for_one="gradient")
+    inputs, formula = p.inputs, p.formula or None
+
+    def into_out(p: Any, x: Any, out: Any = None) -> Any:
+        _check_length(x, inputs)
+        point.gradient(p._layout, p._floors, p._packed, formula, p._transform, x, out)
         return out
 
     def into_new(p: Any, x: Any, out: Any = None) -> Any:
         return p.gradient(x, np.empty(len(x)))
 
-    if out is None or isinstance(out, types.NoneType | types.Omitted):
-        return into_new
-    if not isinstance(out, types.Array) or out.ndim != 1 or out.dtype != types.float64:
-        raise ValueError(f"out must be a 1-D float64 array, not {out}")
-    return into_out
+    return into_out if _is_given(out) else into_new
 
 
 @overload_method(PredictorType, "std", **_UNCOUNTED)
 def _std(p: Any, x: Any, noise: Any = True) -> Any:
-    _check_point(x)
-    if not p.has_std:
-        raise ValueError(NO_STD)
+    _check(p, x, for_one="std", std=True)
+    inputs = p.inputs
 
     def std(p: Any, x: Any, noise: Any = True) -> Any:
-        return point.std(p._layout, p._packed, p._whitening, p._spread, p._transform, x, bool(noise))
+        _check_length(x, inputs)
+        return point.mean_and_std(p._layout, p._floors, p._packed, p._transform, x, bool(noise))[1]
 
     return std
+
+
+@overload_method(PredictorType, "mean_and_std", **_INLINE)
+def _mean_and_std(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
+    _check(p, x, std=True)
+    inputs = p.inputs
+
+    def of_one(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
+        _check_length(x, inputs)
+        return point.mean_and_std(p._layout, p._floors, p._packed, p._transform, x, bool(noise))
+
+    def into_out(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
+        _check_length(x, inputs)
+        point.means_and_stds(p._layout, p._floors, p._packed, p._sections, x, bool(noise), out)
+        return out[0], out[1]
+
+    def into_new(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
+        return p.mean_and_std(x, noise, np.empty((2, len(p._sections))))
+
+    return into_out if _is_given(out, 2) else into_new if p.several else of_one

@@ -27,7 +27,7 @@ from .kernels import CAPS, INPUTS, kernel_rows
 COUNT, STRIDE, FEATURES, UNBOUNDED, HEADER = range(5)
 CENTRE, SCALE, STRETCH, WARP, LOW, HIGH, TERMS, RECORD = range(8)
 
-_FARTHEST = 1e150  # Its square is finite.
+FARTHEST = 1e150  # Its square is finite.
 
 
 @inlined_part
@@ -43,7 +43,7 @@ def layout_of(packed: Floats) -> tuple[int, int, int, int]:
 def standardised(packed: Floats, record: int, code: Any) -> tuple[Any, Any]:
     """z and c, for one code or for `Lanes`."""
     z = (code - item(packed, record + CENTRE)) * (1 / item(packed, record + SCALE))
-    z = minimum(maximum(z, -_FARTHEST), _FARTHEST)
+    z = minimum(maximum(z, -FARTHEST), FARTHEST)
     return z, minimum(maximum(z, item(packed, record + LOW)), item(packed, record + HIGH))
 
 

@@ -12,13 +12,14 @@ infinite for a numeric input, and for a categorical one the distance at which al
 """
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..._arrays import Floats
 from ..backend.lanes import Lanes, Value, elementwise, item, load, repeat, store
 from ..backend.parts import inlined_part, part
-from ..simd.maths import ROUNDER, absolute, fma, if_equal, minimum, polynomial
+from ..simd.maths import ROUNDER, absolute, fma, if_equal, minimum, polynomial, polynomial_in_pairs
 
 RBF, MATERN52, MATERN32, POLYNOMIAL = range(4)
 KIND, INPUTS, DEGREE, CAPS = range(4)
@@ -28,7 +29,7 @@ LOG2_E = 1 / math.log(2)
 STRETCH = {RBF: math.sqrt(LOG2_E / 2), MATERN52: math.sqrt(5), MATERN32: math.sqrt(3), POLYNOMIAL: 1.0}
 
 # A kernel stops falling after this many halvings, so that products of two never reach the slow subnormal numbers.
-_MOST_HALVINGS = 400.0
+MOST_HALVINGS = 400.0
 # 2^−r on |r| ≤ ½, by Chebyshev interpolation; highest power first.
 _HALVING_TERMS = (
     7.072585949269223e-09,
@@ -60,21 +61,27 @@ def padded(count: int) -> int:
     return -(-count // 32) * 32 + 8
 
 
-def _halved(times: Value) -> Value:
+def _halved(times: Value, series: Callable[[Value, Sequence[float]], Value] = polynomial) -> Value:
     rounded = times.constant(ROUNDER) - times
-    return (polynomial(times + (rounded - ROUNDER), _HALVING_TERMS).bits() + (rounded.bits() << 52)).bits()
+    return (series(times + (rounded - ROUNDER), _HALVING_TERMS).bits() + (rounded.bits() << 52)).bits()
 
 
 @elementwise
 def halved(times: Value) -> Value:
     """2^−times within 3 ULP, for times from 0 to 400. Base 2 makes the range reduction exact and free of products."""
-    return _halved(times.where(times.compare("<", _MOST_HALVINGS), _MOST_HALVINGS))
+    return _halved(times.where(times.compare("<", MOST_HALVINGS), MOST_HALVINGS))
+
+
+@elementwise
+def halved_soon(times: Value) -> Value:
+    """2^−times for |times| ≤ 400, after a shorter wait than `halved` but with more work."""
+    return _halved(times, polynomial_in_pairs)
 
 
 @elementwise
 def halved_from(start: Value, times: Value) -> Value:
     """start × `halved(times)`, but 0 beyond the most halvings, where `start` may have overflowed."""
-    return (start * _halved(times)).where(times.compare("<", _MOST_HALVINGS), 0.0)
+    return (start * _halved(times)).where(times.compare("<", MOST_HALVINGS), 0.0)
 
 
 @elementwise
@@ -134,11 +141,18 @@ def decay(kind: float, t: Lanes) -> Lanes:
 
 @inlined_part
 def _three_distances(
-    spec: Floats, inputs: int, many: Floats, first: int, step: int, centres: Floats, at: int, stride: int
+    spec: Floats, numeric: int, many: Floats, first: int, step: int, centres: Floats, at: int, stride: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Σ t² to three neighbouring centres. Sharing each load keeps the processor busy; four would spill registers."""
+    """Σ t² to three neighbouring centres. Sharing each load keeps the processor busy; four would spill registers.
+
+    The first `numeric` inputs have no cap. Testing for one takes an eighth of the time.
+    """
     a = b = c = repeat(0.0)
-    for j in range(inputs):
+    for j in range(numeric):
+        x, here = load(many, first + j * step), at + j * stride
+        s, t, u = item(centres, here), item(centres, here + 1), item(centres, here + 2)
+        a, b, c = _by_number(a, x, s), _by_number(b, x, t), _by_number(c, x, u)
+    for j in range(numeric, int(item(spec, INPUTS))):
         x, here, cap = load(many, first + j * step), at + j * stride, item(spec, CAPS + j)
         s, t, u = item(centres, here), item(centres, here + 1), item(centres, here + 2)
         if cap < math.inf:
@@ -160,8 +174,11 @@ def kernel_rows(
     stride, inputs = padded(count), int(item(spec, INPUTS))
     weights_at, weighted = at + inputs * stride, repeat(0.0)
     blocked = count - count % 3 if item(spec, KIND) == RBF else 0
+    numeric = 0
+    while numeric < inputs and item(spec, CAPS + numeric) == math.inf:
+        numeric += 1
     for top in range(0, blocked, 3):
-        a, b, c = _three_distances(spec, inputs, many, first, step, centres, at + top, stride)
+        a, b, c = _three_distances(spec, numeric, many, first, step, centres, at + top, stride)
         for r in range(3):
             value, a, b = halved(a), b, c
             weighted = fma(value, item(centres, weights_at + top + r), weighted)

@@ -38,7 +38,10 @@ def code_of(layout: Floats, position: int, value: float) -> float:
 
 @compiled
 def code_points(layout: Floats, points: Floats, codes: Floats) -> int:
-    """Fill `codes` (d, m) from `points` (m, d). Returns how many values have no code; those are not finite."""
+    """Fill `codes` (d, m) from `points` (m, d). Returns how many codes are not within the layout's bounds.
+
+    A value that has no code gives one that is not finite.
+    """
     count, inputs = points.shape
     faults = 0
     for top in range(0, count, _ROWS_IN_CACHE):
@@ -50,6 +53,7 @@ def code_points(layout: Floats, points: Floats, codes: Floats) -> int:
             if item(layout, 1 + 2 * inputs + position) < item(layout, 2 + 2 * inputs + position):
                 for row in range(len(row_of_codes)):
                     row_of_codes[row] = code_of(layout, position, row_of_codes[row])
+            low, high = item(layout, 1 + position), item(layout, 1 + inputs + position)
             for row in range(len(row_of_codes)):
-                faults += not abs(row_of_codes[row]) < math.inf
+                faults += not ((row_of_codes[row] >= low) & (row_of_codes[row] <= high))
     return faults

@@ -1,11 +1,20 @@
-"""Either kind of fitted function at one point as the user gives it: checked, coded, and with its transform undone.
+"""Either kind of fitted function at one point as the user gives it: coded, and with its transform undone.
 
-`formula` is None for a kernel expansion. Numba decides `is None` while compiling, so each kind compiles alone.
-`transform` is where in `layout` the inverse transform's programs start, or 0 if there is none.
+A point with a value that has no code gives NaN, because an exception would be lost in a parallel loop. Callers check
+its length.
+
+- `layout` is that of `coding`, followed by more. `floors` is where it has each input's floor: one that is positive
+  means that the input is modelled as log(max(x, floor)). With no levels and no logs, `floors` is 0.
+- `transform` is where in `layout` the inverse transform's programs start, or 0 if there is none.
+- `packed` has each response's function. With several, a row of `responses` has its start, end and `transform`.
+- `formula` is None for a kernel expansion. Numba decides `is None` while compiling, so each kind compiles alone.
 """
 
-from ..._arrays import Floats
+import math
+
+from ..._arrays import Floats, Ints
 from ..backend.jit import brief
+from ..backend.lanes import item
 from ..backend.parts import inlined_part
 from ..backend.scratch import on_stack
 from ..kernel import expansion_point
@@ -14,15 +23,26 @@ from ..trees import interpreter as trees
 from .coding import code_of
 from .transform import inverse_at, slope_at
 
+START, END, TRANSFORM = range(3)
+
 
 @inlined_part
-def _code(layout: Floats, x: Floats, code: Floats) -> None:
-    if len(x) != layout[0]:
-        raise ValueError("x has the wrong length: it needs one value for each input")
+def _code(layout: Floats, floors: int, x: Floats, code: Floats) -> bool:
+    """Whether every value has a code."""
     for j in range(len(x)):
-        code[j] = code_of(layout, j, x[j])
-        if code[j] != code[j]:
-            raise ValueError("x has a value that is not finite, or is not a level of its input")
+        value = code_of(layout, j, x[j]) if floors else float(x[j])
+        if not abs(value) < math.inf:
+            return False
+        if floors and item(layout, floors + j) > 0:
+            value = math.log(max(value, item(layout, floors + j)))
+        code[j] = value
+    return True
+
+
+@inlined_part
+def _check_room(length: int, needed: int) -> None:
+    if length != needed:
+        raise ValueError("out has the wrong length")
 
 
 @inlined_part
@@ -32,34 +52,85 @@ def _modelled(packed: Floats, formula: bool | None, code: Floats) -> float:
     return trees.point_mean(packed, code)
 
 
+@inlined_part
+def _undone(layout: Floats, transform: int, location: float, scale: float) -> tuple[float, float]:
+    if transform:
+        return inverse_at(layout, transform, location), scale * slope_at(layout, transform, location)
+    return location, scale
+
+
 @brief
-def mean(layout: Floats, packed: Floats, formula: bool | None, transform: int, x: Floats) -> float:
+def mean(layout: Floats, floors: int, packed: Floats, formula: bool | None, transform: int, x: Floats) -> float:
     code = on_stack(MOST_INPUTS)[: len(x)]
-    _code(layout, x, code)
+    if not _code(layout, floors, x, code):
+        return math.nan
     value = _modelled(packed, formula, code)
     return inverse_at(layout, transform, value) if transform else value
 
 
 @brief
-def gradient(layout: Floats, packed: Floats, formula: bool | None, transform: int, x: Floats, out: Floats) -> None:
+def gradient(
+    layout: Floats, floors: int, packed: Floats, formula: bool | None, transform: int, x: Floats, out: Floats
+) -> bool:
+    """Returns whether the point is valid, as do all that fill `out`."""
     code, slopes = on_stack(MOST_INPUTS)[: len(x)], on_stack(MOST_INPUTS)[: len(x)]
-    _code(layout, x, code)
-    if len(out) != len(x):
-        raise ValueError("out has the wrong length: it needs one place for each input")
+    valid = _code(layout, floors, x, code)
+    _check_room(len(out), len(x))
+    if not valid:
+        for j in range(len(x)):
+            out[j] = math.nan
+        return False
     if formula is None:
         expansion_point.point_gradient(packed, code, slopes)
     else:
         trees.point_gradient(packed, code, slopes)
     factor = slope_at(layout, transform, _modelled(packed, formula, code)) if transform else 1.0
     for j in range(len(x)):
+        if floors and item(layout, floors + j) > 0:
+            slopes[j] = slopes[j] / x[j] if x[j] >= item(layout, floors + j) else 0.0
         out[j] = slopes[j] * factor
+    return True
 
 
 @brief
-def std(
-    layout: Floats, packed: Floats, whitening: Floats, spread: Floats, transform: int, x: Floats, noise: bool
-) -> float:
+def mean_and_std(
+    layout: Floats, floors: int, packed: Floats, transform: int, x: Floats, noise: bool
+) -> tuple[float, float]:
     code = on_stack(MOST_INPUTS)[: len(x)]
-    _code(layout, x, code)
-    value = expansion_point.point_std(packed, whitening, spread, code, noise)
-    return value * slope_at(layout, transform, expansion_point.point_mean(packed, code)) if transform else value
+    if not _code(layout, floors, x, code):
+        return math.nan, math.nan
+    location, scale = expansion_point.point_mean_and_std(packed, code, noise)
+    return _undone(layout, transform, location, scale)
+
+
+@brief
+def means(
+    layout: Floats, floors: int, packed: Floats, formula: bool | None, responses: Ints, x: Floats, out: Floats
+) -> bool:
+    code = on_stack(MOST_INPUTS)[: len(x)]
+    valid = _code(layout, floors, x, code)
+    _check_room(len(out), len(responses))
+    for r in range(len(responses)):
+        value = math.nan
+        if valid:
+            value = _modelled(packed[responses[r, START] : responses[r, END]], formula, code)
+            value = inverse_at(layout, responses[r, TRANSFORM], value) if responses[r, TRANSFORM] else value
+        out[r] = value
+    return valid
+
+
+@brief
+def means_and_stds(
+    layout: Floats, floors: int, packed: Floats, responses: Ints, x: Floats, noise: bool, out: Floats
+) -> bool:
+    """`out` is (2, responses)."""
+    code = on_stack(MOST_INPUTS)[: len(x)]
+    valid = _code(layout, floors, x, code)
+    _check_room(out.shape[0], 2)
+    _check_room(out.shape[1], len(responses))
+    for r in range(len(responses)):
+        out[0, r] = out[1, r] = math.nan
+        if valid:
+            location, scale = expansion_point.point_mean_and_std(packed[responses[r, START] :], code, noise)
+            out[0, r], out[1, r] = _undone(layout, responses[r, TRANSFORM], location, scale)
+    return valid

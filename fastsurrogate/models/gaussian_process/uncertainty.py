@@ -4,6 +4,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._parallel import serial_blas
+from ...data.frames import Data
 from ..prediction import slopes_in_blocks
 from ..surrogate import Surrogate
 from ..uncertainty import (  # noqa: F401
@@ -17,7 +18,7 @@ from ..uncertainty import (  # noqa: F401
 from .posterior import Posterior
 
 
-def std_gradients(surrogate: Surrogate[Posterior], X: object, noise: bool) -> Floats:
+def std_gradients(surrogate: Surrogate[Posterior], X: Data, noise: bool) -> Floats:
     def fill(codes: Floats, out: Floats) -> None:
         modelled = surrogate.training.log_inputs.modelled(codes)
         for slopes, response in zip(out, surrogate.responses, strict=True):

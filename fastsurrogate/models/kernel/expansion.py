@@ -8,12 +8,12 @@ import numpy as np
 from ..._arrays import Floats
 from ..._compiled.backend.lanes import WIDTH
 from ..._compiled.backend.scratch import on_cache_line
-from ..._compiled.kernel import expansion, products
+from ..._compiled.kernel import expansion, gradient, products
 from ...space.tiles import FoldedGrid, Tile
 from ..fitted import Fitted, TileWriter
 from .basis import Basis
 
-_NO_FEATURES = np.empty(0)
+_NO_FEATURES, _NO_WEIGHTS = np.empty(0), np.empty((0, 0))
 # In doubles: how much of a grid's column factors one product takes, and how much of them is kept for reuse.
 _PRODUCT_ROOM, _KEPT_ROOM = 2**19, 2**22
 
@@ -39,12 +39,16 @@ class KernelExpansion(Fitted):
 
     def gradient(self, codes: Floats, weights: Floats | None = None) -> Floats:
         """Other `weights`, (m, features), give each point a function of its own."""
-        from ..._compiled.kernel.expansion_point import gradients
+        own = _NO_WEIGHTS if weights is None else weights.T.copy()
+        return self._gradient(codes, np.empty(codes.shape[1]), own)
 
-        out = np.empty(codes.shape[::-1])
-        flat, step = (self.weights, 0) if weights is None else (weights.flatten(), weights.shape[1])
-        gradients(self.packed, flat, step, codes.T.copy(), out)
-        return out.T
+    def mean_and_gradient(self, codes: Floats, mean: Floats) -> Floats:
+        return self._gradient(codes, mean, _NO_WEIGHTS)
+
+    def _gradient(self, codes: Floats, mean: Floats, own_weights: Floats) -> Floats:
+        slopes = np.empty(codes.shape)
+        gradient.gradients(self.packed, own_weights, np.ascontiguousarray(codes), mean, slopes)
+        return slopes
 
     def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
         """The kernel is a product over inputs, so a tile is its rows' factors times its columns'."""
