@@ -12,7 +12,7 @@ import typer
 
 import fastsurrogate as fs
 
-from . import designs, modelling, predicting, sweeping, taguchi
+from . import designs, modelling, predicting, suggesting, sweeping, taguchi
 from .activity import reporting
 from .command import Command, with_groups
 from .terminal import tell
@@ -28,8 +28,8 @@ app = typer.Typer(
     epilog="Exit status: 0 for success, 2 for bad input, 3 for no feasible setting.",
 )
 for command in (
-    *(sweeping.sweep, modelling.fit, predicting.predict, modelling.compare, modelling.export),
-    *(designs.design, taguchi.taguchi),
+    *(designs.design, suggesting.suggest, sweeping.sweep),
+    *(modelling.fit, predicting.predict, modelling.compare, modelling.export, taguchi.taguchi),
 ):
     app.command(cls=Command)(with_groups(command))
 

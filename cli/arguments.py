@@ -4,11 +4,11 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Container, Iterable, Sequence
+from itertools import combinations, pairwise
 from typing import Any
 
-_MOST_NAMES_SHOWN = 30
+_MOST_NAMES_SHOWN, _MOST_PARTS_OF_A_NAME = 30, 4
 
 
 def matching(name: str, known: Sequence[str]) -> str | None:
@@ -95,12 +95,46 @@ def number_in(text: str) -> int | float | None:
     return int(text) if text.strip().lstrip("+-").isdecimal() else number
 
 
+def numbers_in(option: str, texts: Sequence[str], form: str, counts: Container[int] = (1,)) -> list[float]:
+    numbers = [number for text in texts if (number := number_in(text)) is not None]
+    if len(numbers) < len(texts) or len(texts) not in counts:
+        raise ValueError(f"{option} takes {form}, not {':'.join(texts)!r}")
+    return numbers
+
+
+def listed_assignments(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> dict[str, str]:
+    """`assignments`, which may also be comma-separated."""
+    between = re.compile(rf",(?=\s*(?:{_any_of(known)})\s*=)", re.I)
+    return assignments(option, [part for text in typed or () for part in between.split(text)], known)
+
+
+def values_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> dict[str, float]:
+    pairs = listed_assignments(option, typed, known).items()
+    return {name: numbers_in(f"{option} {name}", [text], "a number")[0] for name, text in pairs}
+
+
+def ranges_in(typed: Iterable[str] | None, known: Sequence[str]) -> dict[str, tuple[float | None, ...]]:
+    """The library's `response_range`."""
+    ranges = {}
+    for name, text in listed_assignments("--range", typed, known).items():
+        ends = [end.strip() for end in text.split(":")]
+        ranges[name] = tuple(map(number_in, ends))
+        if len(ends) != 2 or ranges[name].count(None) > ends.count(""):
+            raise ValueError(f"--range for {name!r} takes LOW:HIGH, LOW: or :HIGH, not {text!r}")
+    return ranges
+
+
+def whole_and_parts(typed: Iterable[str] | None) -> list[str]:
+    """All that comma-separated words may mean, before the file says which of them hold a comma."""
+    parts = [text.split(",") for text in typed or ()]
+    spans = (one[start:stop] for one in parts for start, stop in combinations(range(len(one) + 1), 2))
+    return [",".join(span).strip().strip("`") for span in spans if len(span) <= _MOST_PARTS_OF_A_NAME]
+
+
 def bounds_in(typed: Iterable[str] | None, inputs: Sequence[str], levels: dict[str, list[Any]]) -> dict[str, Any]:
     """The library's `bounds`. A level may look like a range, as the ratio 1:2 does."""
     bounds: dict[str, Any] = {}
-    between = re.compile(rf",(?=\s*(?:{_any_of(inputs)})\s*=)", re.I)
-    parts = [part for text in typed or () for part in between.split(text)]
-    for name, text in assignments("--bounds", parts, inputs).items():
+    for name, text in listed_assignments("--bounds", typed, inputs).items():
         textual = name in levels and isinstance(levels[name][0], str | bool)
         ranged = ":" in text and not textual
         if textual:

@@ -1,47 +1,94 @@
-"""`design` and `taguchi`."""
+"""`design`: a sheet of the first runs."""
 
 import re
-from typing import Annotated, Any
-
-import typer
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import fastsurrogate as fs
 
-from . import options
-from .arguments import assignments, items_in, matching, number_in
-from .outputs import check_no_results, check_outputs
-from .terminal import counted, data_stream, show_json, tell
+from . import options, sheets
+from .activity import notices
+from .arguments import assignments, items_in, limits_in, names_in, number_in, numbers_in
+from .options import flag, option
+from .outputs import check_outputs, same_file
+from .terminal import data_stream, show_json
+
+Kind = Literal["optimal", "screening", "ccd", "box-behnken", "space-filling", "taguchi"]
+_ARRAYS = "Orthogonal arrays"
 
 
 def design(
-    factor: Annotated[
-        list[str], typer.Option(metavar="NAME=LEVELS", help="A factor and its levels, as in current=5,9,13.")
-    ],
-    array: Annotated[str | None, typer.Option(metavar="NAME", help="Such as L18. Default: the smallest.")] = None,
-    randomize: Annotated[bool, typer.Option("--randomize", help="Put the runs in random order.")] = False,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Fixes that order.")] = 0,
+    factor: Annotated[list[str], option("NAME=...", "A range T=160:200, steps T=160:200:5, or levels tool=A,B.")],
+    runs: Annotated[int | None, option("N", "How many runs. Default: enough for the kind.", min=1)] = None,
+    kind: Annotated[
+        Kind | None,
+        option(
+            "KIND",
+            "optimal, screening, ccd, box-behnken, space-filling or taguchi. Default: optimal; with levels only and no "
+            "--runs, taguchi.",
+            case_sensitive=False,
+        ),
+    ] = None,
+    mixture: Annotated[list[str] | None, option("NAMES=TOTAL", "Parts that add up, as in a,b,c=100.")] = None,
+    limit: Annotated[list[str] | None, option("TEXT", 'A limit on the factors, as in "a+b<=10".')] = None,
+    responses: Annotated[list[str] | None, options.names("Empty columns to add for the readings.")] = None,
+    existing: Annotated[Path | None, option("FILE", "Runs to add to. If it is also --out, they go at its end.")] = None,
+    seed: Annotated[int, option("N", "Fixes the random choices.", min=0)] = 0,
+    array: Annotated[str | None, option("NAME", "Such as L18. Default: the smallest.", _ARRAYS)] = None,
+    randomize: Annotated[bool, flag("--randomize", "Put an array's runs in random order.", _ARRAYS)] = False,
+    *,
+    reading: options.Reading,
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
-    """Plan the runs of an orthogonal array, as CSV."""
-    check_outputs([], out=out)
-    factors = {name: _levels_in(text) for name, text in assignments("--factor", factor).items()}
-    check_no_results(out, ["run", *factors])
-    sheet = fs.taguchi.design(factors, array, randomize=randomize, random_state=seed)
-    chosen = sheet.attrs["array"]
-    if matching("run", list(factors)) is None:
-        sheet.insert(0, "run", range(1, len(sheet) + 1))
-    tell(f"{chosen}: {counted(len(sheet), 'run')}.")
-    if out is not None:
+    """Plan the first runs, as a sheet to fill in."""
+    from fastsurrogate.reporting.records import notice_records
+
+    growing = same_file(out, existing)
+    check_outputs([] if growing else [existing], out=out)
+    factors = {name: _values_in(name, text) for name, text in assignments("--factor", factor).items()}
+    readings = [name for text in responses or () for name in items_in(text) if name]
+    if both := [name for name in readings if name in factors]:
+        raise ValueError(f"{both[0]!r} cannot be both a factor and a response")
+    if not growing:
+        sheets.check_no_results(out, factors)
+    earlier = None if existing is None else fs.read_table(existing, **reading.keywords(), file_rows=True)
+    limits, totals = limits_in(limit, list(factors)), _totals_in(mixture, list(factors))
+    only_levels = all(isinstance(values, list) for values in factors.values())
+    if only_levels and kind in (None, "taguchi") and not (runs or limits or totals or existing):
+        shuffled = randomize or kind is not None
+        sheet = fs.taguchi.design(factors, array, randomize=shuffled, random_state=seed)
+    elif array is not None:
+        raise ValueError("--array takes only factors with levels, and no --runs, --limit, --mixture or --existing")
+    else:
+        sheet = fs.design(
+            factors, runs, kind=kind, limits=limits or None, mixture=totals or None, existing=earlier, random_state=seed
+        )
+    about = {key: sheet.attrs[key] for key in ("design", "array") if key in sheet.attrs}
+    notices.show()
+    sheet = sheets.numbered(sheet, earlier).assign(**dict.fromkeys(readings, float("nan")))
+    if out is not None and growing:
+        sheets.append(sheet, out, reading)
+    elif out is not None:
         fs.write_table(sheet, out)
     if as_json:
-        show_json({"array": chosen, "runs": sheet.to_dict("records")})
+        show_json(about | {"runs": sheet.to_dict("records"), "notices": notice_records(notices.announced)})
     elif out is None:
         fs.write_table(sheet, data_stream())
 
 
-def _levels_in(text: str) -> list[Any]:
+def _values_in(name: str, text: str) -> tuple[float, ...] | list[Any]:
+    """A range, or levels. Among several levels, one may look like a range, as the ratio 1:2 does."""
     items = items_in(text)
+    if len(items) == 1 and ":" in text:
+        return tuple(numbers_in(f"--factor {name}", text.split(":"), "LOW:HIGH, LOW:HIGH:STEP or levels", (2, 3)))
     numbers = [number_in(item) for item in items]
     padded = any(re.fullmatch(r"0\d+", item) for item in items)  # Labels, such as lot 007.
     return items if padded or None in numbers else numbers
+
+
+def _totals_in(typed: list[str] | None, factors: list[str]) -> dict[tuple[str, ...], float]:
+    return {
+        tuple(names_in("--mixture", [parts], factors)): numbers_in("--mixture", [total], "NAMES=TOTAL")[0]
+        for parts, total in assignments("--mixture", typed).items()
+    }

@@ -12,7 +12,7 @@ from fastsurrogate.models.registry import BY_KEY
 from fastsurrogate.notices import Notice, announce
 
 from . import options
-from .arguments import assignments, matching, names_in, one_name, setting_in
+from .arguments import assignments, matching, names_in, one_name, ranges_in, setting_in, whole_and_parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,8 +23,11 @@ _RUN_COLUMN = "source_run"
 class Experiments:
     """A table of runs, indexed by the file's rows, and its inputs. `others` are the columns that could be responses."""
 
-    def __init__(self, path: Path, reading: options.Reading, inputs: Sequence[str]) -> None:
-        table = fs.read_table(path, **reading.keywords(), file_rows=True)
+    def __init__(
+        self, path: Path, reading: options.Reading, inputs: Sequence[str], categorical: Sequence[str] | None = None
+    ) -> None:
+        table = fs.read_table(path, **reading.keywords(), categorical=whole_and_parts(categorical), file_rows=True)
+        self._failed = table.attrs.get("failed", {})
         self.path, self.columns = path, list(table.columns)
         copies = self.columns.count(_RUN_COLUMN) == 1
         self.table = table.set_index(_RUN_COLUMN, drop=False, append=True) if copies else table
@@ -42,6 +45,11 @@ class Experiments:
         columns = self.table[self.inputs].items()
         return {name: list(map(str, column.unique())) for name, column in columns if column.dtype.kind in "Ob"}
 
+    def failed(self, responses: Sequence[str]) -> pd.DataFrame | None:
+        """The settings of the runs whose cells say that they failed."""
+        rows = [row for name in responses for row in self._failed.get(name, ())]
+        return self.table.loc[self.table.index.isin(rows, level="row"), self.inputs] if rows else None
+
     def groups(self, typed: str | None) -> pd.Series | str | None:
         if typed == "rows" and matching(typed, self.columns) is None:
             text = "With --groups rows, repeats and copies of a run test each other, which flatters any model."
@@ -53,7 +61,7 @@ class Experiments:
         """The responses that a search needs or that other options name, in the file's order."""
         named = {*needed, *self.responses(goals.responses), *names_in("--log", columns.log, self.columns)}
         if not (responses := [name for name in dict.fromkeys(self.others) if name in named]):
-            raise ValueError("the goals name no response, so there is nothing to model")
+            raise ValueError("the goals name no response, so there is nothing to model; name some with --responses")
         return responses
 
     def new_model(self, responses: list[str], columns: options.Columns, family: options.Family) -> fs.Model:
@@ -61,6 +69,8 @@ class Experiments:
         settings = self._settings(responses, columns) | ({} if family.method is None else {"method": family.method})
         if family.method is not None and "method" not in model.get_params():
             raise ValueError(f"--method is for a Gaussian process, not for --model {family.model}")
+        if columns.keep_outliers and "outliers" in model.get_params():  # The other families discount nothing.
+            settings["outliers"] = "keep"
         typed = assignments("--set", family.set, list(model.get_params()))
         if both := [name for name in typed if name in settings]:
             raise ValueError(f"--set {both[0]} is already settled by another option")
@@ -80,6 +90,7 @@ class Experiments:
         settings = {
             "categorical": names_in("--categorical", columns.categorical, self.inputs),
             "transform": {name: "log" if in_logs[name] else None for name in responses if name in in_logs},
+            "response_range": ranges_in(columns.range, responses),
             "log_inputs": {name: in_logs[name] for name in self.inputs if name in in_logs},
         }
         return {name: value for name, value in settings.items() if value}

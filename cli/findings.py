@@ -22,20 +22,26 @@ def summarised(model: fs.Model, validating: options.Validating, front: fs.Front 
     return Findings([model], [validation], front, notices.announced)
 
 
-def present(findings: Findings, report: Path | None, as_json: bool) -> None:
-    if report is not None:
+def write_report(findings: Findings, path: Path | None) -> None:
+    if path is not None:
         from fastsurrogate.reporting.report import as_html
 
-        with fs.atomic(report) as temporary:
+        with fs.atomic(path) as temporary:
             temporary.write_text(as_html(findings), encoding="utf-8", errors="replace")
-        tell(f"Wrote the report to {report}.")
+        tell(f"Wrote the report to {path}.")
+
+
+def present(findings: Findings, report: Path | None, as_json: bool) -> None:
+    write_report(findings, report)
     if as_json:
         notices.show(findings.notices)
         show_json(findings.record())
         return
     say(*findings.description, "")
     show_table(findings.accuracy)
+    show_table(findings.pass_fail)
     say(*findings.verdicts, "")
+    show_table(findings.outliers)
     notices.show(findings.notices, gap=True)
     if (advice := findings.recommendations) is not None:
         show_table(advice.picks)

@@ -11,7 +11,7 @@ from .activity import notices
 from .arguments import names_in, one_name
 from .experiments import Experiments, locating
 from .findings import present, summarised
-from .options import option
+from .options import flag, option
 from .outputs import check_outputs
 from .terminal import data_stream, say, show_json, show_table, tell
 
@@ -29,8 +29,8 @@ def fit(
     as_json: options.Json = False,
 ) -> None:
     """Fit a model, say how good it is, and save it."""
-    check_outputs([data], out=out, report=report)
-    runs = Experiments(data, reading, inputs)
+    check_outputs([data], tables=False, out=out, report=report)
+    runs = Experiments(data, reading, inputs, columns.categorical)
     modelled = runs.responses(responses)
     runs.fit(model := runs.new_model(modelled, columns, family), modelled, columns)
     if out is not None:
@@ -58,7 +58,7 @@ def compare(
 
     check_outputs([data], out=out)
     families = names_in("--models", models, list(BY_KEY)) or list(BY_KEY)
-    runs = Experiments(data, reading, inputs)
+    runs = Experiments(data, reading, inputs, columns.categorical)
     modelled = runs.responses(responses)
     candidates = [runs.new_model(modelled, columns, options.Family(options.FamilyKey(key))) for key in families]
     table, labels = runs.table[list(dict.fromkeys(runs.inputs + modelled))], runs.groups(columns.groups)
@@ -81,17 +81,30 @@ def compare(
 def export(
     model_file: options.ModelFile,
     language: Annotated[
-        Literal["python", "c", "matlab", "latex"],
-        option("NAME", "python, c, matlab or latex.", case_sensitive=False),
+        Literal["python", "c", "matlab", "latex", "excel"],
+        option("NAME", "python, c, matlab, latex or excel.", case_sensitive=False),
     ],
     response: Annotated[str | None, option("NAME", "Only this response. Default: all.")] = None,
-    out: Annotated[Path | None, option("FILE", "Write it to this file.")] = None,
+    std: Annotated[bool, flag("--std", "Add functions for the standard deviation.")] = False,
+    gradient: Annotated[bool, flag("--gradient", "Add functions for the gradient.")] = False,
+    out: Annotated[Path | None, option("FILE", "Write it to this file; for excel, a .xlsx file.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a model as source code that needs nothing else."""
-    check_outputs([model_file], out=out)
+    """Write a model as source code, or as a workbook with live formulas."""
+    check_outputs([model_file], tables=language == "excel", out=out)
+    if language == "excel":
+        if out is None or out.suffix.lower() != ".xlsx":
+            raise ValueError("--language excel writes a workbook, so it needs --out NAME.xlsx")
+        if response is not None or gradient:
+            raise ValueError("a workbook has every response and no gradient; leave out --response and --gradient")
+        fs.export_workbook(fs.load(model_file), out)
+        tell(f"Wrote the workbook to {out}.")
+        if as_json:
+            show_json({"language": language, "out": str(out)})
+        return
     model = fs.load(model_file)
-    source = model.export(language, None if response is None else one_name("--response", response, model.responses_))
+    name = None if response is None else one_name("--response", response, model.responses_)
+    source = model.export(language, name, **{key: True for key, on in (("std", std), ("gradient", gradient)) if on})
     if out is not None:
         with fs.atomic(out) as temporary:
             temporary.write_text(source, encoding="utf-8")

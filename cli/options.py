@@ -9,6 +9,8 @@ import typer
 
 from fastsurrogate.models.registry import BY_KEY
 
+from .arguments import whole_and_parts
+
 # The headings under which the help lists rarer options.
 FILE, READINGS, MODEL, GOALS, SEARCH = "The file", "The readings", "The model", "The goals", "The search"
 
@@ -32,7 +34,6 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file w
 Inputs = Annotated[list[str], names("The input columns, as in a,b,c.")]
 Responses = Annotated[list[str], names("The response columns.")]
 Bounds = Annotated[list[str] | None, option("NAME=...", "A range 5:9, steps 1:10:1, or values 0.2,0.4.")]
-Limits = Annotated[list[str] | None, option("TEXT", 'A limit, as in "Ra<=8".')]
 Folds = Annotated[int | None, option("N", "Folds of validation. Default: one per run up to 50, else 10.", MODEL, min=2)]
 Out = Annotated[Path | None, option("FILE", "Write the result to this .csv or .xlsx file.")]
 Report = Annotated[Path | None, option("FILE", "Write a self-contained HTML report.")]
@@ -47,10 +48,21 @@ class Reading:
     decimal: Annotated[
         Literal["point", "comma"] | None, option("point|comma", "The decimal mark, where the file leaves doubt.", FILE)
     ] = None
+    encoding: Annotated[str | None, option("NAME", "The text's encoding, such as gbk. Default: detected.", FILE)] = None
+    missing: Annotated[list[str] | None, option("WORD", "A further word that means no reading.", FILE)] = None
+    no_merge_levels: Annotated[
+        bool, flag("--no-merge-levels", "Keep apart levels that differ only by case or spaces.", FILE)
+    ] = False
 
     def keywords(self) -> dict[str, Any]:
         """For `read_table` and `read_pieces`."""
-        return {"sheet": self.sheet, "decimal": {"point": ".", "comma": ",", None: None}[self.decimal]}
+        return {
+            "sheet": self.sheet,
+            "decimal": {"point": ".", "comma": ",", None: None}[self.decimal],
+            "encoding": self.encoding,
+            "missing": whole_and_parts(self.missing),
+            "merge_levels": not self.no_merge_levels,
+        }
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,10 @@ class Columns:
         list[str] | None, names("Responses and inputs to model in logs. Default: by the evidence.", READINGS)
     ] = None
     no_log: Annotated[list[str] | None, names("Those to model on their own scale.", READINGS)] = None
+    range: Annotated[
+        list[str] | None, option("NAME=LOW:HIGH", "What a response can be; leave out an end that is open.", READINGS)
+    ] = None
+    keep_outliers: Annotated[bool, flag("--keep-outliers", "Discount no reading, however odd.", READINGS)] = False
     groups: Annotated[
         str | None, option("COLUMN", "Rows with one label in this column stay together in validation.", READINGS)
     ] = None
@@ -97,12 +113,20 @@ class Goals:
 
     minimize: Annotated[list[str] | None, names("What should be small.")] = None
     maximize: Annotated[list[str] | None, names("What should be large.")] = None
-    limit: Limits = None
+    target: Annotated[list[str] | None, option("NAME=VALUE", "What should be near a value.")] = None
+    limit: Annotated[list[str] | None, option("TEXT", 'A limit, as in "Ra<=8". Limits alone are a goal too.')] = None
     bounds: Bounds = None
     define: Annotated[list[str] | None, option("NAME=FORMULA", 'A further quantity, as in "cost=0.1*a+b".', GOALS)] = (
         None
     )
     confidence: Annotated[float | None, option("P", "The chance with which each limit must hold.")] = None
+    tolerance: Annotated[
+        list[str] | None, option("NAME=STD", "The standard deviation with which an input scatters in use.", GOALS)
+    ] = None
     by: Annotated[str | None, option("NAME", "One result for each level of this input.", GOALS)] = None
     extrapolate: Annotated[bool, flag("--extrapolate", "Also try settings unlike any run.", GOALS)] = False
     responses: Annotated[list[str] | None, names("Responses to model beside those in the goals.", GOALS)] = None
+
+    @property
+    def asks_something(self) -> bool:
+        return any((self.minimize, self.maximize, self.target, self.limit))

@@ -1,13 +1,12 @@
 """Checks of the files that a command will write, made before its work starts."""
 
 import os
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
-import fastsurrogate as fs
-from fastsurrogate.notices import collecting
-
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_STREAM = re.compile(r"/dev/std\w+|/(dev|proc/\w+)/fd/\d+")
 
 
 def same_file(path: Path | None, other: Path | None) -> bool:
@@ -17,8 +16,16 @@ def same_file(path: Path | None, other: Path | None) -> bool:
     return path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
 
 
-def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None:
-    """Refuse an output that cannot be written, or that would replace an input or another output."""
+def is_own_file(path: Path) -> bool:
+    """Whether it is an existing file, and no stream that the shell may have sent to one."""
+    return path.expanduser().is_file() and not _STREAM.fullmatch(os.path.abspath(path))
+
+
+def check_outputs(inputs: Iterable[Path | None], tables: bool = True, **outputs: Path | None) -> None:
+    """Refuse an output that cannot be written, or that would replace an input or another output.
+
+    `tables` says whether `out` may be a workbook.
+    """
     taken = [(path, "an input") for path in inputs]
     for option, given in outputs.items():
         if given is None:
@@ -30,26 +37,13 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
         folder = path.resolve().parent
         if path.is_dir():
             raise ValueError(f"--{option} {given} is a folder; name a file")
-        if path.suffix.lower() in WORKBOOKS:
-            raise ValueError(f"--{option} {given}: workbooks are not written; spreadsheets open a .csv file")
+        if path.suffix.lower() in WORKBOOKS and not (tables and option == "out" and path.suffix.lower() == ".xlsx"):
+            instead = "name a .xlsx or .csv file" if tables and option == "out" else "it is not a workbook"
+            raise ValueError(f"--{option} {given} cannot be written; {instead}")
         if not path.exists() and not folder.is_dir():
             raise ValueError(f"--{option} {given}: there is no folder {given.parent}")
-        if not os.access(path if path.exists() else folder, os.W_OK):
+        # A file is replaced by a new one from beside it, so its folder has to allow that.
+        needed = [path] * path.exists() + [folder] * (not path.exists() or is_own_file(path))
+        if not all(os.access(one, os.W_OK) for one in needed):
             raise ValueError(f"--{option} {given} may not be written")
         taken.append((path, f"--{option}"))
-
-
-def check_no_results(out: Path | None, planned: Collection[str]) -> None:
-    """A run sheet may replace only an untouched one: a table with nothing in it but the `planned` columns."""
-    if out is None or not out.expanduser().is_file() or not out.expanduser().stat().st_size:
-        return
-    remedy = "choose another file, or delete this one"
-    try:
-        with collecting() as left_out:
-            table = fs.read_table(out)
-    except ValueError:
-        raise ValueError(f"--out {out} is not a run sheet, and what it holds would be lost; {remedy}") from None
-    if filled := [name for name, column in table.items() if name not in planned and column.notna().any()]:
-        raise ValueError(f"--out {out} has results in the column {filled[0]!r}, which would be lost; {remedy}")
-    if left_out:
-        raise ValueError(f"--out {out} holds more than a run sheet, which would be lost; {remedy}")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,8 +16,13 @@ import fastsurrogate as fs
 from . import options
 from .arguments import bounds_in, matching
 from .experiments import locating
+from .options import flag, option
 from .outputs import check_outputs
 from .terminal import counted, data_stream, show_json, tell
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
 
 GRID_PIECE = 65_536
 # A prediction and its separator seldom take fewer.
@@ -27,12 +33,10 @@ def predict(
     model_file: options.ModelFile,
     data: Annotated[Path | None, typer.Argument(metavar="POINTS", help="A table of settings to predict.")] = None,
     *,
-    points: Annotated[int | None, options.option("N", "Or a grid, with so many values per input.", min=2)] = None,
+    points: Annotated[int | None, option("N", "Or a grid, with so many values per input.", min=2)] = None,
     bounds: options.Bounds = None,
-    std: Annotated[bool, typer.Option(help="Add a new measurement's deviation, if the model gives one.")] = True,
-    interval: Annotated[
-        float | None, typer.Option(metavar="P", help="Add the interval that holds a new measurement with this chance.")
-    ] = None,
+    std: Annotated[bool, flag("--std/--no-std", "Add a new measurement's standard deviation.")] = True,
+    interval: Annotated[float | None, option("P", "Add the interval that holds it with this chance.")] = None,
     reading: options.Reading,
     out: options.Out = None,
     as_json: options.Json = False,
@@ -42,36 +46,45 @@ def predict(
         raise ValueError("give either a file of settings, or --points N (and --bounds) for a grid")
     check_outputs([model_file, data], out=out)
     model = fs.load(model_file)
-    uncertain = hasattr(model, "predict_interval")
+    uncertain = all(response.function.has_std for response in model._responses)
     if interval is not None and not uncertain:
-        raise ValueError(f"--interval needs a Gaussian process, and this model is a {type(model).__name__}")
+        raise ValueError(f"--interval needs a model with intervals, and this {type(model).__name__} has none")
     if interval is not None and not 0 < interval < 1:
         raise ValueError(f"--interval takes a probability between 0 and 1, such as 0.95, not {interval:g}")
     if data is None:
         grid = fs.Grid.over(model, points, bounds_in(bounds, model.inputs_, model.levels_))
-        _check_room(out, grid.size * len(model.responses_))
-        total = grid.size
-        pieces: Iterable[Any] = (grid.table(start, start + GRID_PIECE) for start in range(0, total, GRID_PIECE))
+        _check_room(out, total := grid.size, len(model.responses_))
+        tables = (grid.table(start, start + GRID_PIECE) for start in range(0, total, GRID_PIECE))
+        pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame]] = ((table, table) for table in tables)
     else:
-        total = _lines_in(data)
-        pieces = fs.read_pieces(data, **reading.keywords())
-    rows = 0
+        from fastsurrogate.io.reading import pieces_as_typed
 
-    def predicted() -> Iterator[Any]:
+        total, pieces = _lines_in(data), pieces_as_typed(data, **reading.keywords(), categorical=list(model.levels_))
+    rows, own_columns = 0, list[str]()
+
+    def predicted() -> Iterator[pd.DataFrame]:
         nonlocal rows
-        for piece in pieces:
+        for piece, typed in pieces:
+            spelled = _as_the_model_names_them(model, piece)
             with locating(data or model_file):
-                table = _with_predictions(model, piece, std and uncertain, interval)
+                added = _predictions(model, piece.rename(columns=spelled), std and uncertain, interval)
+            if as_json and out is None:  # JSON has numbers, so the numeric inputs need not stay text.
+                typed = typed.assign(**{k: piece[k] for k in piece if spelled.get(k, k) in _numeric_names(model)})
+            table = typed.rename(columns=spelled | {name: f"{name}_given" for name in added})
+            own_columns[:] = [] if data is None else table.columns
+            for name, values in added.items():
+                table[name] = values
             yield table
             rows += len(table)
             advance(len(table))
 
     on_screen = out is None and sys.stdout.isatty()  # A bar would tangle with the rows.
     with fs.progress.task("Predicting", 0 if on_screen else total) as advance:
+        first = next(tables := predicted())
         if out is None and as_json:
-            _print_records(predicted())
+            _print_records(chain([first], tables))
         else:
-            fs.write_table(predicted(), out or data_stream())
+            fs.write_table(chain([first], tables), out or data_stream(), verbatim=own_columns)
     if out is not None:
         tell(f"Wrote {counted(rows, 'row')} to {out}.")
         if as_json:
@@ -87,36 +100,47 @@ def _lines_in(path: Path) -> int:
     return start.count(b"\n") * path.stat().st_size // max(len(start), 1)
 
 
-def _check_room(out: Path | None, predictions: int) -> None:
+def _check_room(out: Path | None, rows: int, responses: int) -> None:
+    from fastsurrogate.io.sheet_writing import MAX_ROWS
+
+    if out is not None and out.suffix.lower() == ".xlsx" and rows > MAX_ROWS:
+        raise ValueError(f"the grid has {rows:,} points, and a sheet holds {MAX_ROWS:,}; write a .csv file")
     if out is not None and (out.is_file() or not out.exists()):
-        needed, free = predictions * _BYTES_PER_PREDICTION, shutil.disk_usage(out.expanduser().resolve().parent).free
-        if needed > free:
+        needed = rows * responses * _BYTES_PER_PREDICTION
+        if needed > (free := shutil.disk_usage(out.expanduser().resolve().parent).free):
             raise ValueError(f"{out} would take over {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free")
 
 
-def _with_predictions(model: Any, piece: Any, std: bool, interval: float | None) -> Any:
-    """The piece's own columns and then the predictions. A column that had a prediction's name is kept beside it."""
-    names = list(piece.columns)
+def _as_the_model_names_them(model: fs.Model, table: pd.DataFrame) -> dict[str, str]:
+    """The table's columns that are inputs under another case or spacing."""
+    names = list(table.columns)
     spelled = {name: matching(name, names) for name in model.inputs_ if name not in names}
-    piece = piece.rename(columns={own: name for name, own in spelled.items() if own not in model.inputs_})
-    results = model.predict(piece, return_std=True) if std else [model.predict(piece)]
+    return {own: name for name, own in spelled.items() if own is not None and own not in model.inputs_}
+
+
+def _numeric_names(model: fs.Model) -> list[str]:
+    textual = [name for name, levels in model.levels_.items() if isinstance(levels[0], str)]
+    return [name for name in model.inputs_ + model.responses_ if name not in textual]
+
+
+def _predictions(model: fs.Model, piece: pd.DataFrame, std: bool, interval: float | None) -> dict[str, np.ndarray]:
+    results = model.predict(piece, return_std=True) if std else [model.predict(piece)]  # type: ignore[call-arg]
     by_suffix = dict(zip(("", "_std"), results, strict=False))
     if interval is not None:
         by_suffix |= zip(("_lower", "_upper"), model.predict_interval(piece, interval), strict=True)
-    added, own_names = {}, model.inputs_ + model.responses_
-    for position, response in enumerate(model.responses_):
-        for suffix, values in by_suffix.items():
-            name = response + suffix
-            while suffix and name in own_names:
-                name += "_"
-            added[name] = values.reshape(len(piece), len(model.responses_))[:, position]
-    table = piece.rename(columns={name: f"{name}_given" for name in added})
-    for name, values in added.items():
-        table[name] = values
-    return table
+
+    def unused(name: str) -> str:
+        return unused(f"{name}_") if name in model.inputs_ + model.responses_ else name
+
+    added = {
+        unused(response + suffix) if suffix else response: values.reshape(len(piece), len(model.responses_))[:, place]
+        for place, response in enumerate(model.responses_)
+        for suffix, values in by_suffix.items()
+    }
+    return added
 
 
-def _print_records(tables: Iterable[Any]) -> None:
+def _print_records(tables: Iterable[pd.DataFrame]) -> None:
     import orjson
 
     stream, opening = data_stream(), "["

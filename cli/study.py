@@ -8,7 +8,7 @@ import typer
 import fastsurrogate as fs
 
 from . import options
-from .arguments import assignments, bounds_in, limits_in, names_in, one_name
+from .arguments import assignments, bounds_in, limits_in, names_in, one_name, values_in
 from .command import options_given
 from .experiments import Experiments
 from .outputs import WORKBOOKS
@@ -36,12 +36,13 @@ class Study:
             if fitting := options_given(reading, columns, family) + ["--responses"] * bool(goals.responses):
                 raise ValueError(f"{fitting[0]} is for a table of runs; a model file is already fitted")
             self._model = model = _loaded(data, inputs)
+            self.inputs, self.responses = model.inputs_, model.responses_
             self.goals, _ = _goals_in(goals, model.inputs_, model.responses_, model.levels_)
         elif inputs:
-            self.runs = runs = Experiments(data, reading, inputs)
+            self.runs = runs = Experiments(data, reading, inputs, columns.categorical)
             self.goals, needed = _goals_in(goals, runs.inputs, runs.others, runs.text_levels())
-            self._responses = runs.modelled(needed, goals, columns)
-            self._model = runs.new_model(self._responses, columns, family)
+            self.inputs, self.responses = runs.inputs, runs.modelled(needed, goals, columns)
+            self._model = runs.new_model(self.responses, columns, family)
         else:
             raise ValueError("--inputs is required with a table: name the columns that were set in each run")
         if goals.confidence is not None and not hasattr(self._model, "predict_interval"):
@@ -50,7 +51,7 @@ class Study:
 
     def fitted(self) -> "fs.Model":
         if self.runs is not None:
-            self.runs.fit(self._model, self._responses, self._columns)
+            self.runs.fit(self._model, self.responses, self._columns)
         return self._model
 
 
@@ -74,6 +75,8 @@ def _goals_in(
     every: dict[str, Any] = {
         "minimize": names_in("--minimize", typed.minimize, known),
         "maximize": names_in("--maximize", typed.maximize, known),
+        "target": values_in("--target", typed.target, known),
+        "tolerance": values_in("--tolerance", typed.tolerance, inputs),
         "limits": limits_in(typed.limit, known),
         "define": defined,
         "by": None if typed.by is None else one_name("--by", typed.by, inputs),
@@ -82,5 +85,5 @@ def _goals_in(
     goals = {name: value for name, value in every.items() if value}
     if typed.confidence is not None:
         goals["confidence"] = typed.confidence
-    needed = fs.goal_responses(inputs, others, **goals)
+    needed = fs.goal_responses(inputs, others, **goals) if typed.asks_something else []
     return goals | {"bounds": bounds_in(typed.bounds, inputs, levels)}, needed

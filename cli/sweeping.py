@@ -28,8 +28,8 @@ def sweep(
 ) -> None:
     """Find the best settings, or the best trade-offs, within limits."""
     check_outputs([data], out=out, report=report)
-    if not goals.minimize and not goals.maximize:
-        raise ValueError("say what to improve with --minimize or --maximize")
+    if not goals.asks_something:
+        raise ValueError("say what you want with --minimize or --maximize, --target or --limit")
     search.check()
     asked = study.Study(data, inputs, goals, reading, columns, family)
     with search.cluster() as executor:

@@ -25,7 +25,7 @@ def taguchi(
 ) -> None:
     """Rank factors by signal-to-noise ratio, and find the best levels."""
     from fastsurrogate.reporting import taguchi as summary
-    from fastsurrogate.reporting.findings import notice_records
+    from fastsurrogate.reporting.records import notice_records
 
     runs = Experiments(data, reading, inputs)
     readings, pooled = runs.responses(responses), names_in("--pool", pool, runs.inputs)

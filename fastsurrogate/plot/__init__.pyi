@@ -2,6 +2,7 @@ from .accuracy import comparison as comparison
 from .accuracy import measured_vs_predicted as measured_vs_predicted
 from .accuracy import residuals as residuals
 from .accuracy import tradeoff as tradeoff
+from .effects import interactions as interactions
 from .effects import main_effects as main_effects
 from .effects import relevance as relevance
 from .fronts import front as front

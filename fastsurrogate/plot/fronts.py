@@ -22,11 +22,29 @@ _PICK_MARKERS = "s^DvP<h>"
 _MOST_PAIRS, _MOST_NAMED_LEVELS = 6, 24
 
 
-def front(front: "Front", objectives: Any = None) -> Figure:
+def front(front: "Front", objectives: style.Names = None) -> Figure:
     """The front in two dimensions, with a colour for each level of `by`, or else for a third objective.
 
-    More objectives get a panel per pair, or past four, one for each against the first. `objectives`
-    chooses among the numeric columns of `front.table`.
+    More objectives get a panel per pair, or past four, one for each against the first.
+
+    Parameters
+    ----------
+    front : Front
+        The result of a search.
+    objectives : str or sequence of str, optional
+        Numeric columns of `front.table`. By default the search's objectives.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> model = fs.ResponseSurface().fit(runs[["current", "pulse"]], runs[["Ra", "MRR", "OC"]])
+    >>> fs.plot.front(fs.sweep(model, minimize="Ra", maximize="MRR", points=11)).axes[0].get_xlabel()
+    'Ra (lower is better)'
     """
     names = _columns(front, objectives)
     if len(names) == 1:
@@ -42,8 +60,28 @@ def front(front: "Front", objectives: Any = None) -> Figure:
     return style.finished(figure, legend)
 
 
-def front_3d(front: "Front", objectives: Any = None) -> Figure:
-    """The front over three objectives, by default the first three."""
+def front_3d(front: "Front", objectives: style.Names = None) -> Figure:
+    """The front over three objectives.
+
+    Parameters
+    ----------
+    front : Front
+        The result of a search.
+    objectives : sequence of str, optional
+        Three numeric columns of `front.table`. By default the first three objectives.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> model = fs.ResponseSurface().fit(runs[["current", "pulse"]], runs[["Ra", "MRR", "OC"]])
+    >>> fs.plot.front_3d(fs.sweep(model, minimize=["Ra", "OC"], maximize="MRR", points=11)).axes[0].name
+    '3d'
+    """
     names = _columns(front, objectives)[: 3 if objectives is None else None]
     if len(names) != 3:
         raise ValueError(f"objectives must name three columns for a figure in 3-D, not {len(names)}")
@@ -67,8 +105,8 @@ def one_per_cell(columns: Sequence[Floats]) -> Ints:
     return np.sort(first[first < len(cells)])
 
 
-def _columns(front: "Front", objectives: Any) -> list[str]:
-    style.check_kind("front", front, "picks", "the result of sweep or nsga2")
+def _columns(front: "Front", objectives: style.Names) -> list[str]:
+    style.check_kind("front", front, "picks", "the result of sweep, optimum or nsga2")
     numeric = front.table.select_dtypes("number").columns.tolist()
     return style.chosen("objectives", front.goals.objectives if objectives is None else objectives, numeric)
 

@@ -16,7 +16,9 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.typing import ColorType
 
+from .._arrays import Floats, Ints
 from .._settings import as_names, listed
 
 # Okabe and Ito's colours and viridis stay distinct under every kind of colour blindness.
@@ -29,6 +31,9 @@ MAX_PANELS = 120
 # More markers than this go into a vector file as one image.
 MANY_POINTS = 1000
 _MOST_LEVEL_LABELS = 12
+
+# One name, several, or by default all.
+Names = str | Sequence[str] | None
 
 
 class Picture(Figure):
@@ -90,18 +95,18 @@ def _room_for_slanted_labels(figure: Figure) -> float:
     return 0.06 * sum(longest.values())
 
 
-def label(text: Any, width: int = 34, lines: int = 3) -> str:
+def label(text: object, width: int = 34, lines: int = 3) -> str:
     """Text that fits beside a panel."""
     printable = "".join(letter if letter.isprintable() else " " for letter in str(text))
     return textwrap.fill(printable, width, max_lines=lines, placeholder="…")
 
 
-def key(marker: str = "o", colour: Any = BLUE, **options: Any) -> Line2D:
+def key(marker: str = "o", colour: ColorType = BLUE, **options: Any) -> Line2D:
     """A marker for a legend."""
     return Line2D([], [], marker=marker, color=colour, **{"linestyle": "none", **options})
 
 
-def dots(axes: Axes, x: Any, y: Any, colour: Any = BLUE, **options: Any) -> Line2D:
+def dots(axes: Axes, x: Floats, y: Floats, colour: ColorType = BLUE, **options: Any) -> Line2D:
     """Markers that get smaller and fainter where there are many."""
     count = len(x)
     style = {
@@ -113,7 +118,16 @@ def dots(axes: Axes, x: Any, y: Any, colour: Any = BLUE, **options: Any) -> Line
     return axes.plot(x, y, linestyle="none", color=colour, rasterized=count > MANY_POINTS, **{**style, **options})[0]
 
 
-def mark_levels(axes: Axes, levels: Sequence[Any]) -> None:
+def bounded_readings(axes: Axes, x: Floats, y: Floats, censoring: Ints, markers: str) -> dict[str, Artist]:
+    """Arrowheads that point to where the true values are: `markers` has the one for below, then that for above."""
+    legend: dict[str, Artist] = {}
+    for side, marker, text in zip((-1, 1), markers, ("at most this", "at least this"), strict=True):
+        if (rows := censoring == side).any():
+            legend[text] = dots(axes, x[rows], y[rows], INK, marker=marker, markersize=6)
+    return legend
+
+
+def mark_levels(axes: Axes, levels: Sequence[object]) -> None:
     """Put levels at 0, 1, … of the horizontal axis, slanted if they would touch."""
     step = math.ceil(len(levels) / _MOST_LEVEL_LABELS)
     labels = [label(f"{level:.10g}" if isinstance(level, float) else level, 18, 2) for level in levels[::step]]
@@ -129,13 +143,13 @@ def logarithmic(axes: Axes, sides: str) -> None:
         axes.set(**{f"{side}scale": "log"})
         axis: Axis = getattr(axes, f"{side}axis")
         low, high = axis.get_data_interval()
-        if high < 30 * low:
+        if high < 30 * max(low, axis.get_minpos()):
             axis.set_major_locator(MaxNLocator(4))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
 
 
-def chosen(argument: str, wanted: Any, known: Sequence[str]) -> list[str]:
+def chosen(argument: str, wanted: Names, known: Sequence[str]) -> list[str]:
     """The names asked for, or all."""
     names = as_names(wanted) or list(known)
     if unknown := [name for name in names if name not in known]:
@@ -143,7 +157,7 @@ def chosen(argument: str, wanted: Any, known: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def check_kind(argument: str, value: Any, attribute: str, kind: str) -> None:
+def check_kind(argument: str, value: object, attribute: str, kind: str) -> None:
     if not hasattr(value, attribute):
         raise ValueError(f"{argument} must be {kind}, not this {type(value).__name__}")
 

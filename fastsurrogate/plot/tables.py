@@ -1,6 +1,6 @@
 """Figures of measurements alone, with no model."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,28 @@ if TYPE_CHECKING:
     from ..designs.taguchi import Analysis
 
 
-def signal_to_noise(analysis: "Analysis", of: str = "signal_to_noise") -> Figure:
-    """Each factor's average S/N, or with `of="means"` its average reading, by level. The best level is starred."""
+def signal_to_noise(analysis: "Analysis", of: Literal["signal_to_noise", "means"] = "signal_to_noise") -> Figure:
+    """Each factor's main effect by level, with the level of the best signal-to-noise ratio starred.
+
+    Parameters
+    ----------
+    analysis : taguchi.Analysis
+        The result of `taguchi.analyze`.
+    of : {"signal_to_noise", "means"}
+        Whether to average the ratios or the readings.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.turning()
+    >>> analysis = fs.taguchi.analyze(runs[["speed", "feed"]], runs[["Rz1", "Rz2", "Rz3"]])
+    >>> len(fs.plot.signal_to_noise(analysis).axes)
+    2
+    """
     style.check_kind("analysis", analysis, "best", "the result of taguchi.analyze")
     check_choice("of", of, ("signal_to_noise", "means"))
     averages = getattr(analysis, of)
@@ -40,8 +60,27 @@ def signal_to_noise(analysis: "Analysis", of: str = "signal_to_noise") -> Figure
     )
 
 
-def augmentation(table: pd.DataFrame, augmented: pd.DataFrame, columns: Any = None) -> Figure:
-    """Each numeric column's distribution before and after `augment`, with the Kolmogorov–Smirnov test."""
+def augmentation(table: pd.DataFrame, augmented: pd.DataFrame, columns: style.Names = None) -> Figure:
+    """Each numeric column's distribution before and after `augment`, with the Kolmogorov–Smirnov test.
+
+    Parameters
+    ----------
+    table, augmented : DataFrame
+        What `augment` was given, and what it returned.
+    columns : str or sequence of str, optional
+        Those to draw, a panel each. By default all numeric ones.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.turning()
+    >>> fs.plot.augmentation(runs, fs.augment(runs), "Rz").axes[0].get_xlabel()
+    'Rz'
+    """
     tests = augmentation_check(table, augmented).rename(index=str)
     names = style.chosen("columns", columns, tests.index.tolist())
     figure, panels = style.panels(len(names), size=(3.1, 2.6))

@@ -17,22 +17,34 @@ class Words:
     def __init__(self, models: Sequence[Model]) -> None:
         self._responses = {name for model in models for name in model.responses_}
         self._categorical = {name for model in models for name in model.levels_}
+        self._passes = {name: word for model in models for name, word in model._training.pass_fail.items()}
         self._spans = {
             name: float(np.nanmax(values) - np.nanmin(values))
             for model, runs in ((model, model._training) for model in models)
             for name, values in zip(model.inputs_ + model.responses_, [*runs.codes, *runs.measured], strict=True)
         }
 
+    def quantity(self, name: str) -> str:
+        """What a prediction of this response is."""
+        return f"chance that {name} is {self._passes[name]}" if name in self._passes else name
+
     def value(self, name: str, value: object) -> str:
         if name in self._categorical or not isinstance(value, float):
             return str(value)
+        if name in self._passes:
+            return chance(value)
         span = self._spans.get(name, 0.0)
         if name in self._responses:
             return rounded(value, _RESPONSE_DIGITS, span, padded=True)
         return rounded(value, _SETTING_DIGITS, span)
 
+    def interval(self, name: str, low: float, high: float) -> str:
+        return "" if math.isnan(low) else f"{self.value(name, low)} to {self.value(name, high)}"
+
     def reading(self, name: str, value: float) -> str:
         """With digits enough to be found again in the table of runs."""
+        if name in self._passes:
+            return {1.0: self._passes[name], 0.0: "fail"}.get(value) or chance(value)
         return rounded(value, _READING_DIGITS, self._spans.get(name, 0.0))
 
 

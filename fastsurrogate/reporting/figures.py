@@ -15,11 +15,14 @@ from .. import progress
 from ..models.base import Model
 from ..notices import collecting
 from ..plot import accuracy, effects, fronts, maps
+from ..plot.averages import by_influence, interaction_sizes
 from .findings import Findings
 
 # What one page can show, and draw in a few seconds.
 MOST_RESPONSES, MOST_INPUTS = 8, 10
-_MOST_EFFECT_PANELS = 40
+_MOST_EFFECT_PANELS, _MOST_PAIRS = 40, 3
+# An interaction smaller than this share of a response's range would be drawn as parallel lines.
+_VISIBLE = 0.1
 # Text in the figures stays text, which a browser can show in any script. A fixed salt makes the page repeatable.
 _DRAWING: list[Any] = ["default", {"svg.fonttype": "none", "svg.hashsalt": "fastsurrogate"}]
 # Those settings are matplotlib's global ones while a page is drawn.
@@ -77,8 +80,11 @@ def _validation(findings: Findings, shown: list[str]) -> Iterator[Picture]:
         if names := [name for name in validation.metrics.index if name in shown]:
             caption = "Each run, as predicted by a model fitted without it. The nearer the dashed line, the better."
             yield _picture(accuracy.measured_vs_predicted(validation, names), "Measured against predicted", caption)
+        if names := [name for name in names if name not in validation.pass_fail_metrics.index]:
             caption = "The same errors. A curve or a funnel would show where the model is weaker."
             yield _picture(accuracy.residuals(validation, names), "Residuals", caption)
+            caption = "The same errors in the order of the table. If that is the runs' order, a slope shows a drift."
+            yield _picture(accuracy.residuals(validation, names, "order"), "Residuals in run order", caption)
 
 
 def _effects(findings: Findings, shown: list[str]) -> Iterator[Picture]:
@@ -88,11 +94,11 @@ def _effects(findings: Findings, shown: list[str]) -> Iterator[Picture]:
         if names := [name for name in model.responses_ if name in shown]:
             yield _main_effects(model, names, min(MOST_INPUTS, _MOST_EFFECT_PANELS // len(shown)), some)
             if len(model.inputs_) > 1:
-                yield _relevance(model, names)
+                yield from _joint_effects(model, names)
 
 
 def _main_effects(model: Model, names: list[str], most_inputs: int, remark: str) -> Picture:
-    strongest = effects.by_influence([model])[:most_inputs]
+    strongest = by_influence([model])[:most_inputs]
     inputs = [name for name in model.inputs_ if name in strongest]
     caption = "What changing one input does, averaged over the runs' other settings. Flat means little effect."
     if len(inputs) < len(model.inputs_):
@@ -100,11 +106,19 @@ def _main_effects(model: Model, names: list[str], most_inputs: int, remark: str)
     return _picture(effects.main_effects(model, names, inputs), "Main effects", caption + remark)
 
 
-def _relevance(model: Model, names: list[str]) -> Picture:
+def _joint_effects(model: Model, names: list[str]) -> Iterator[Picture]:
     with collecting() as doubts:
         figure = effects.relevance(model, "sobol", names)
     caption = "How much of each response's variation an input has a part in, alone or together with others."
-    return _picture(figure, "Relevance of the inputs", " ".join([caption, *map(str, doubts)]))
+    yield _picture(figure, "Relevance of the inputs", " ".join([caption, *map(str, doubts)]))
+    if doubts:  # Inputs that changed together show nothing of what they do apart.
+        return
+    positions = effects.paired_inputs(model)
+    sizes = {name: interaction_sizes(model, model.responses_.index(name), positions).values() for name in names}
+    if visible := {name: count for name in names if (count := sum(size > _VISIBLE for size in sizes[name]))}:
+        figure = effects.interactions(model, list(visible), pairs=min(max(visible.values()), _MOST_PAIRS))
+        caption = "Where the lines are not parallel, what one input does depends on the other."
+        yield _picture(figure, "Interactions", caption)
 
 
 def _maps(findings: Findings, shown: list[str]) -> Iterator[Picture]:

@@ -1,24 +1,26 @@
 """The one summary that the terminal, JSON and the report all draw."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from ..assess.cross_validation import cross_validate
 from ..models.base import Model
 from ..models.validation import Validation
 from ..notices import Notice, announce
+from ..optimize.front import Front
 from ..plot.words import counted, in_a_sentence
-from . import accuracy
+from . import accuracy, terms
+from .next_runs import next_runs_records, next_runs_table
 from .recommendations import Recommendations
-
-if TYPE_CHECKING:
-    from ..optimize.front import Front
+from .records import Record, model_record, notice_records, validation_record
+from .tables import Table
 
 _FAMILIES = {"GaussianProcess": "Gaussian process", "LSSVM": "LS-SVM", "ResponseSurface": "Response surface"}
 
 
 class Findings:
-    """Fitted models, the validations that they have, and the front that was found with them.
+    """Fitted models, the validations that they have, and the front or the next runs that were found with them.
 
     `notices` has those that were `announced` on the way and those of the results, each once, with the warnings last.
     """
@@ -27,21 +29,23 @@ class Findings:
         self,
         models: Sequence[Model],
         validations: Sequence[Validation | None],
-        front: "Front | None" = None,
+        front: Front | None = None,
         announced: Iterable[Notice] = (),
+        next_runs: pd.DataFrame | None = None,
     ) -> None:
-        self.models, self.front = list(models), front
+        self.models, self.front, self._next_runs = list(models), front, next_runs
         self.validations = [one for one in validations if one is not None]
-        self.recommendations = None if front is None else Recommendations(front)
-        self.accuracy = accuracy.scores(self.validations)
+        self.accuracy, self.pass_fail = accuracy.scores(self.validations), accuracy.pass_fail(self.validations)
         self.verdicts = [verdict for one in self.validations for verdict in one.verdicts.values()]
         if len(self.validations) < len(models):
             self.verdicts.append("The model was not validated, so nothing says how far to trust it.")
+        self.outliers = accuracy.outliers(models)
+        self.recommendations = None if front is None else Recommendations(front)
+        self.next_runs = None if next_runs is None else next_runs_table(models, next_runs)
         notices = [*announced, *(notice for model in models for notice in model.notices_)]
-        notices += [notice for one in self.validations for notice in (*one.notices, *accuracy.doubts(one))]
+        notices += [notice for one in self.validations for notice in one.notices]
         notices += [] if front is None else front.notices
-        if front is not None and (front.picks.get("extrapolation", front.picks.iloc[:, -1]) > 1).any():
-            notices.append(Notice("extrapolation", "A pick is unlike any run, so the model is untested there.", True))
+        notices += [] if next_runs is None else next_runs.attrs.get("notices", [])
         self.notices = sorted(dict.fromkeys(notices), key=lambda notice: notice.warns)
 
     @property
@@ -49,23 +53,20 @@ class Findings:
         """What was fitted to what, and on which scales."""
         return [sentence for model in self.models for sentence in _described(model)]
 
-    def record(self) -> dict[str, object]:
+    @property
+    def terms(self) -> list[Table]:
+        """Each response surface's terms and analysis of variance."""
+        return [table for model in self.models if hasattr(model, "terms_") for table in terms.tables(model)]
+
+    def record(self) -> Record:
         """For scripts, with every digit. It takes one model."""
         (model,) = self.models
-        return {
-            "model": type(model).__name__,
-            "inputs": model.inputs_,
-            "responses": model.responses_,
-            "levels": model.levels_,
-            "transforms": model.transforms_,
-            "validation": accuracy.record(self.validations[0]) if self.validations else None,
-            **({} if self.recommendations is None else self.recommendations.record()),
-            "notices": notice_records(self.notices),
-        }
-
-
-def notice_records(notices: Iterable[Notice]) -> list[dict[str, object]]:
-    return [{"code": notice.code, "text": notice.text, "warns": notice.warns} for notice in notices]
+        record = model_record(model) | {"validation": next(map(validation_record, self.validations), None)}
+        if self.recommendations is not None:
+            record |= self.recommendations.record()
+        if self._next_runs is not None:
+            record["next_runs"] = next_runs_records(self._next_runs)
+        return record | {"notices": notice_records(self.notices)}
 
 
 def validated(model: Model, folds: int | None = None) -> Validation | None:
@@ -90,6 +91,8 @@ def _described(model: Model) -> list[str]:
     ]
     scales: dict[str, list[str]] = {}
     for response in model._responses:
-        if response.transform.name is not None:
+        if not response.transform.bare.is_identity:
             scales.setdefault(response.transform.phrase, []).append(response.name)
+    if model.log_inputs_:
+        scales.setdefault("in logs", []).extend(model.log_inputs_)
     return sentences + [f"Fitted {phrase}: {', '.join(names)}." for phrase, names in scales.items()]

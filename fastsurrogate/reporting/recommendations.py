@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..optimize.front import Front
 from ..plot.words import Words, counted, in_a_sentence
+from .next_runs import _intervals
 from .settings import explanations, inputs_of, outcome_cells, setting_cells
 from .tables import Cell, Table, figures, table_of
 
@@ -32,7 +33,9 @@ class Recommendations:
         self._inputs = inputs_of(front.models)
         settings, labels = self._distinct(front.picks)
         inputs = setting_cells(front.models, settings)
-        outcomes = outcome_cells(front.models, settings, list(self._goals.define), None)
+        outcomes = outcome_cells(
+            front.models, settings, _intervals(front.models, settings), list(self._goals.define), None
+        )
         by = self._goals.by
         names = [("pick", [", ".join(label) for label in labels])]
         if by is not None:

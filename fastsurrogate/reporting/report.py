@@ -5,9 +5,10 @@ from os import PathLike
 
 import jinja2
 import numpy as np
+import pandas as pd
 
 from .._settings import listed
-from ..io.writing import atomic
+from ..io.atomic import atomic
 from ..models.base import Model
 from ..models.validation import Validation
 from ..notices import announce, collecting
@@ -29,6 +30,8 @@ def report(
     front: Front | None = None,
     validation: Validation | list[Validation] | None = None,
     title: str | None = None,
+    *,
+    next_runs: pd.DataFrame | None = None,
 ) -> None:
     """Write one HTML page on a fitted model, and on the settings that were found with it.
 
@@ -46,6 +49,8 @@ def report(
         The result of `cross_validate` for each model, which saves doing it again.
     title : str, optional
         By default the page is named after the responses.
+    next_runs : DataFrame, optional
+        The result of `suggest` for those models.
 
     Examples
     --------
@@ -61,12 +66,14 @@ def report(
     models = as_models(model)
     if front is not None:
         _check_front(models, front)
+    if next_runs is not None:
+        style.check_kind("next_runs", next_runs, "reason", "the result of suggest")
     # Opened first, so that a bad path is refused before the long work.
     with atomic(path) as temporary:
         with collecting() as announced:
             validations = list(map(validated, models)) if validation is None else _checked(models, validation)
         announce(*announced)
-        page = as_html(Findings(models, validations, front, announced), title)
+        page = as_html(Findings(models, validations, front, announced, next_runs), title)
         temporary.write_text(page, encoding="utf-8", errors="replace")
 
 

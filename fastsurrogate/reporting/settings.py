@@ -1,9 +1,10 @@
 """Settings with what the models predict there, as a table's cells."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from .._arrays import Floats
 from ..models.base import Model
 from ..plot.words import Words, chance
 from .tables import Cell, figures
@@ -22,20 +23,20 @@ def setting_cells(models: Sequence[Model], settings: pd.DataFrame) -> dict[str, 
 
 
 def outcome_cells(
-    models: Sequence[Model], settings: pd.DataFrame, defined: Sequence[str], p_limits: str | None
+    models: Sequence[Model],
+    settings: pd.DataFrame,
+    intervals: Mapping[str, tuple[Floats, Floats]],
+    defined: Sequence[str],
+    p_limits: str | None,
 ) -> dict[str, list[Cell]]:
     """Each response with its interval, the `defined` quantities, and the column named `p_limits`."""
     words, cells = Words(models), {}
     for model in models:
-        codes = model._training.factors.codes(settings)
-        for response in model._responses:
-            name, intervals = response.name, [""] * len(settings)
-            if response.function.has_std:
-                ends = zip(*response.predictive(codes).interval(0.95), strict=True)
-                intervals = [f"{words.value(name, low)} to {words.value(name, high)}" for low, high in ends]
-            cells[name] = [
-                Cell(words.value(name, one), ends) for one, ends in zip(settings[name], intervals, strict=True)
-            ]
+        for name in model.responses_:
+            ends = [""] * len(settings)
+            if name in intervals and name not in model._training.pass_fail:
+                ends = [words.interval(name, low, high) for low, high in zip(*intervals[name], strict=True)]
+            cells[name] = [Cell(words.value(name, one), end) for one, end in zip(settings[name], ends, strict=True)]
     for name in defined:
         if name not in inputs_of(models):
             cells[name] = [Cell(words.value(name, value)) for value in settings[name]]

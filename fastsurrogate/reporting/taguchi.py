@@ -22,7 +22,6 @@ def conclusions(analysis: Analysis) -> Iterator[str]:
     yield "Best levels: " + ", ".join(f"{name} = {level}" for name, level in best)
     if all(predicted := [*figures([analysis.predicted], ".2f"), *figures([analysis.predicted_mean], "#.4g")]):
         yield "Predicted there: S/N {} dB, mean {}".format(*predicted)
-    yield from analysis.notes
 
 
 def record(analysis: Analysis) -> dict[str, object]:

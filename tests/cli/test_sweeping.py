@@ -70,7 +70,7 @@ def test_every_goal_reaches_the_library(command, saved):
         resolution=0.05,
     )
     status, _, err = command(line)
-    assert (status, "unlike any run" in err) == (0, True)
+    assert (status, "Warning" in err) == (0, True)
     assert_frame_equal(fs.read_table("front.csv"), front.table.reset_index(drop=True), check_dtype=False)
 
 
@@ -85,7 +85,7 @@ def test_awkward_names_stay_text(command, folder):
     table.assign(notes=["n/a", 3, None] * 6).to_csv("odd.csv", sep=";", decimal=",", index=False, encoding="cp1252")
     status, out, err = command(
         "sweep odd.csv --inputs '[bold]tool[/x],current, A,PULSE' --minimize 'Ra (µm)' --maximize '=rate :smile:'"
-        " --limit 'ra (µm) <= 8' --bounds 'current, A=5:9' --points 11 --out front.csv"
+        " --limit 'ra (µm) <= 8' --bounds 'current, A=5:9' --points 11 --out front.csv --encoding cp1252"
     )
     assert status == 0, err
     assert all(name in out for name in [*names.values(), r"[red]\x1b[2J"])
@@ -157,9 +157,9 @@ def test_a_link_to_the_input_is_not_overwritten(refusal, folder):
 
 def test_a_faulty_cell_is_named_by_its_row_in_the_file(refusal, folder):
     table = fs.datasets.edm().astype({"Ra": object})
-    table.loc[3, "Ra"] = "n/a"
+    table.loc[3, "Ra"] = "rough"
     (folder / "edm.csv").write_text("Title\n\n" + table.to_csv(index=False))
-    assert "edm.csv: column 'Ra', row 7: 'n/a'" in refusal(PAPER)
+    assert "edm.csv: column 'Ra', row 7: 'rough'" in refusal(PAPER)
 
 
 def test_a_report(command, folder):

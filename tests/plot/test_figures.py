@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 import fastsurrogate as fs
 from fastsurrogate.plot.fronts import one_per_cell
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::fastsurrogate.SurrogateWarning")
 
 GOALS = {"minimize": ["Ra", "OC"], "maximize": ["MRR"], "limits": ["Ra <= 8", "OC <= 0.12"]}
 

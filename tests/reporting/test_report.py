@@ -54,7 +54,7 @@ def test_the_edm_report_leads_with_the_knee_and_refitted_errors(edm_ml, report):
     refitted, flattering = (one.metrics.loc["Ra", "rmse"] for one in (fs.cross_validate(edm_ml), edm_ml.loo()))
     assert f" {refitted:#.4g} " in page.text
     assert f"{flattering:#.4g}" not in page.text
-    assert len(page.figures) == 6
+    assert {"Pareto front", "Residuals in run order", "Interactions", "Contour maps"} < set(page.figures)
     assert page.attributes <= {"alt", "src", "class", "lang", "charset", "name", "content", "http-equiv"}
     assert not page.tags & {"script", "link", "iframe", "a"}
     assert "url(" not in page.text

@@ -1,0 +1,78 @@
+"""`suggest`: from the runs so far to the next ones."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import fastsurrogate as fs
+
+from . import options, sheets, study
+from .activity import notices
+from .experiments import locating
+from .findings import write_report
+from .options import option
+from .outputs import check_outputs, same_file
+from .terminal import counted, say, show_json, show_table, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def suggest(
+    data: study.Source,
+    inputs: study.Inputs = None,
+    *,
+    goals: options.Goals,
+    count: Annotated[int, option("N", "How many runs to suggest. Default: 1.", min=1)] = 1,
+    candidates: Annotated[Path | None, option("FILE", "A table of settings to choose from.")] = None,
+    seed: Annotated[int, option("N", "Fixes the random choices.", options.GOALS, min=0)] = 0,
+    reading: options.Reading,
+    columns: options.Columns,
+    family: options.Family,
+    out: Annotated[Path | None, option("FILE", "Write a run sheet; if FILE is DATA, add to its end.")] = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say what to run next. With no goal, the runs that teach the model most."""
+    from fastsurrogate.reporting.findings import Findings, validated
+    from fastsurrogate.reporting.next_runs import run_sheet, sheet_columns
+
+    growing = same_file(out, data)
+    check_outputs([candidates, *[data] * (not growing)], out=out, report=report)
+    asked = study.Study(data, inputs, goals, reading, columns, family)
+    if growing and asked.runs is None:
+        raise ValueError(f"--out {out} is also the model, which would be lost; choose another file")
+    if not growing:
+        sheets.check_no_results(out, sheet_columns(asked.inputs, asked.responses, asked.goals.get("define", {})))
+    model, pool = asked.fitted(), None
+    if candidates is not None:
+        pool = fs.read_table(candidates, file_rows=True, categorical=list(model.levels_))
+    with locating(candidates or data):
+        runs = next_runs(asked, model, count, candidates=pool, random_state=seed)
+    validation = None if report is None else validated(model)
+    findings = Findings([model], [validation], announced=notices.announced, next_runs=runs)
+    if out is not None:
+        sheet = sheets.numbered(run_sheet([model], runs), None if asked.runs is None else asked.runs.table)
+        if growing:
+            sheets.append(
+                sheet[[*sheet.columns[: sheet.columns.get_loc(model.inputs_[0])], *model.inputs_]], out, reading
+            )
+        else:
+            fs.write_table(sheet, out)
+            tell(f"Wrote {counted(len(sheet), 'run')} to {out}.")
+    write_report(findings, report)
+    if as_json:
+        notices.show(findings.notices)
+        show_json(findings.record())
+    else:
+        say(*findings.description, "")
+        notices.show(findings.notices, gap=True)
+        show_table(findings.next_runs)
+
+
+def next_runs(
+    asked: study.Study, model: fs.Model, count: int, candidates: pd.DataFrame | None = None, random_state: int = 0
+) -> pd.DataFrame:
+    failed = None if asked.runs is None else asked.runs.failed(model.responses_)
+    return fs.suggest(model, count, candidates=candidates, failed=failed, random_state=random_state, **asked.goals)
