@@ -1,57 +1,85 @@
 """The result of a search."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Floats
-from .._settings import listed
+from ..data.levels import Level
 from ..models.base import Model
 from ..notices import Notice, announce
-from .goals import Goals
+from .cautions import cautions
+from .goals import Goals, unused_name
 from .infeasible import InfeasibleError
 from .measured import best_runs
 from .problem import Problem
+from .tabulation import tabulate
 
-Search = Literal["grid", "nsga2"]
-# A prediction this share of the measured range outside that range has nothing to back it.
-FAR_BEYOND = 0.1
+Search = Literal["grid", "nsga2", "optimum"]
 # An objective that varies by less than this share of its size has no range, only rounding.
 _NO_RANGE = 64 * np.finfo(np.float64).eps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Front:
-    """The feasible settings that no other dominates.
+    """The feasible settings that no other dominates. `sweep`, `nsga2` and `optimum` return one.
 
-    `table` has one row for each: inputs, responses, defined quantities, the deviation of a new measurement (`Ra_std`)
-    where the model gives one, and `extrapolation`, the squared Mahalanobis distance from the runs' centre over the
-    largest among the runs. `picks` has the best row for each objective and the knee, the row nearest the ideal point
-    once each objective is scaled to [0, 1] over the front. `measured` has the feasible, non-dominated actual runs,
-    indexed by their position in the training table.
+    Attributes
+    ----------
+    table : DataFrame
+        One row for each setting: inputs, responses and defined quantities; the standard deviation of a new
+        measurement (``Ra_std``) and the probability that it meets every limit (``p_limits``), where the models give
+        them; and ``extrapolation``, which is above 1 for a setting unlike any run.
+    picks : DataFrame
+        The best row for each objective, and the knee: the row nearest the ideal point once each objective is scaled
+        to [0, 1] over the front. With `by`, the index is (level, pick).
+    measured : DataFrame
+        The feasible, non-dominated actual runs: the means of their repeats, with the count. The index has the label
+        of each one's first row.
+    skipped, evaluated, feasible, pruned : int
+        How many settings were unlike any run, how many were predicted, how many of those met the limits, and how many
+        were proved by bounds to be infeasible or dominated. ``skipped + evaluated + pruned`` is a grid's size.
+    infeasible_levels : dict
+        Why each level of `by` that has no front was left out.
+    notices : list of Notice
 
-    Of the settings tried, `skipped` were unlike any run and the other `evaluated` were predicted; `feasible` of those
-    met the limits. `infeasible_levels` says why each level of `by` that has no front was left out.
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> model = fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR"]])
+    >>> list(fs.sweep(model, points=21, minimize="Ra", maximize="MRR").picks.index)
+    ['min Ra', 'max MRR', 'knee']
     """
 
     table: pd.DataFrame
     picks: pd.DataFrame
-    measured: pd.DataFrame
     evaluated: int
     skipped: int
     feasible: int
-    infeasible_levels: dict[Any, str]
-    goals: Goals
-    models: list[Model]
+    pruned: int
+    infeasible_levels: dict[Level | None, str]
     search: Search
     notices: list[Notice]
-    pruned: int
     problem: Problem
     _added: dict[str, str]
+
+    @cached_property
+    def measured(self) -> pd.DataFrame:
+        return best_runs(self.problem, self.repeats_column)
+
+    @property
+    def goals(self) -> Goals:
+        return self.problem.goals
+
+    @property
+    def models(self) -> list[Model]:
+        return self.problem.models
 
     @property
     def quantities(self) -> list[str]:
@@ -65,12 +93,17 @@ class Front:
 
     @property
     def p_limits_column(self) -> str | None:
-        """None where there are no limits on predictions, or a model gives no probability."""
+        """None where no limit is uncertain, or a model gives no probability."""
         return self._added.get("p_limits")
 
     @property
     def extrapolation_column(self) -> str:
         return self._added["extrapolation"]
+
+    @property
+    def repeats_column(self) -> str:
+        """The column of `measured` that counts the readings in each mean."""
+        return unused_name("repeats", self.problem.names)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -83,7 +116,7 @@ class Front:
 
 
 class Outcome(NamedTuple):
-    """One level's front, as a batch with the inputs and the needed responses, and its counts."""
+    """One level's front, as a batch with the inputs, the objectives and the needed responses, and its counts."""
 
     batch: Floats
     evaluated: int
@@ -93,77 +126,37 @@ class Outcome(NamedTuple):
 
 
 def assemble(
-    models: list[Model],
     problem: Problem,
     search: Search,
-    outcomes: Mapping[Any, Outcome],
-    failures: Mapping[Any, InfeasibleError],
+    outcomes: Mapping[Level | None, Outcome],
+    failures: Mapping[Level | None, InfeasibleError],
 ) -> Front:
     """`failures` has the levels among `outcomes` that have no feasible point."""
-    goals, notices = problem.goals, list(problem.notices)
+    goals = problem.goals
     fronts = {level: outcome.batch for level, outcome in outcomes.items() if level not in failures}
     if not fronts:
         raise failures[None] if goals.by is None else _for_every_level(goals.by, failures)
-    if uncovered := problem.uncovered_limits():
-        text = f"confidence covers limits on responses only, so {listed(uncovered)} is met by the predicted value."
-        notices.append(Notice("limit-without-confidence", text, warns=True))
-    table, added = _table(problem, np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values())))
-    objectives, rows = [table[name].to_numpy() for name in goals.objectives], []
-    for start, stop in pairwise([0, *np.cumsum([batch.shape[1] for batch in fronts.values()])]):
-        rows += [start + pick for pick in _picks([values[start:stop] for values in objectives], goals.signs)]
-    picks = table.take(rows)
-    labels = [*(f"min {name}" for name in goals.minimize), *(f"max {name}" for name in goals.maximize), "knee"]
+    batch = np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values()))
+    (table, added), rows = tabulate(problem, batch), []
+    for start, stop in pairwise([0, *np.cumsum([one.shape[1] for one in fronts.values()])]):
+        rows += [
+            start + pick for pick in pick_rows([batch[row, start:stop] for row in problem.objectives], goals.signs)
+        ]
+    picks, labels = table.take(rows), [*goals.labels, "knee"]
     if goals.by is None:
         picks.index = pd.Index(labels, name="pick")
     else:
         picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
+        labels = [f"{label} for {level}" for level in fronts for label in labels]
     evaluated, skipped, feasible, pruned = map(sum, zip(*(one[1:] for one in outcomes.values()), strict=True))
     reasons = {level: str(error) for level, error in failures.items()}
-    notices += _far_predictions(models, picks[goals.objectives])
+    notices = [*problem.notices, *cautions(problem, batch.take(rows, axis=1), labels)]
     announce(*notices)
-    measured = best_runs(models, problem)
-    return Front(
-        table,
-        picks,
-        measured,
-        evaluated,
-        skipped,
-        feasible,
-        reasons,
-        goals,
-        models,
-        search,
-        notices,
-        pruned,
-        problem,
-        added,
-    )
+    skipped += problem.unvisited
+    return Front(table, picks, evaluated, skipped, feasible, pruned, reasons, search, notices, problem, added)
 
 
-def _table(problem: Problem, batch: Floats) -> tuple[pd.DataFrame, dict[str, str]]:
-    extras = {}
-    for row, response in problem.responses.items():
-        if response.fitted.has_std:
-            predictive = response.predictive(batch)
-            extras[f"{response.name}_std"] = predictive.std
-            if row not in problem.needed:
-                batch[row] = predictive.median
-        elif row not in problem.needed:
-            response.predict(batch, batch[row])
-    problem.derive(batch, range(problem.inputs, problem.distance))
-    problem.measure_distance(batch)
-    distance = extras["extrapolation"] = batch[problem.distance]
-    distance[(distance > 1) & (distance <= problem.largest + (problem.largest - 1))] = 1
-    columns, added = problem.columns(batch), {}
-    for role, values in extras.items():
-        name = role
-        while name in columns:  # The user's own names come first.
-            name += "_"
-        columns[name], added[role] = values, name
-    return pd.DataFrame(columns, copy=False), added
-
-
-def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
+def pick_rows(objectives: list[Floats], signs: Floats) -> list[int]:
     """The best row for each objective, then the knee."""
     picks, from_ideal = [], np.zeros(len(objectives[0]))
     for values, sign in zip(objectives, signs, strict=True):
@@ -175,23 +168,7 @@ def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
     return [*picks, int(from_ideal.argmin())]
 
 
-def _far_predictions(models: list[Model], picks: pd.DataFrame) -> Iterator[Notice]:
-    """A search is drawn to wherever a model overshoots, also between the runs."""
-    for model in models:
-        for name, measured in zip(model.responses_, model._training.measured, strict=True):
-            if name in picks and (low := measured.min()) < (high := measured.max()):
-                predicted = picks[name].to_numpy()
-                beyond = np.maximum(low - predicted, predicted - high)
-                if beyond.max() > FAR_BEYOND * (high - low):
-                    yield Notice(
-                        "far-prediction",
-                        f"A pick predicts {name} = {predicted[beyond.argmax()]:.4g}, but the runs gave {low:.4g} to "
-                        f"{high:.4g}. That may be an artefact of the model: confirm it with a run.",
-                        warns=True,
-                    )
-
-
-def _for_every_level(by: str, failures: Mapping[Any, InfeasibleError]) -> InfeasibleError:
+def _for_every_level(by: str, failures: Mapping[Level | None, InfeasibleError]) -> InfeasibleError:
     lines = [f"For {level}, {error}" for level, error in failures.items()]
     first = min(failures.values(), key=lambda error: error.shortfall)
     message = "\n".join([f"no level of {by!r} has a feasible point.", *lines[:10]])

@@ -9,16 +9,21 @@ from .._arrays import Floats, Ints
 from .._settings import listed
 from .problem import Problem
 
-# Deviations are too dear to work out everywhere, so under `confidence` only the nearest by their means are tried.
+# Standard deviations are dear, so under `confidence` only the nearest by their means are tried.
 _TRIED_FOR_CONFIDENCE = 512
 
 
 class InfeasibleError(ValueError):
     """No setting meets the limits.
 
-    `nearest` is the setting that comes closest, with its predictions, and `limits` lists the limits that it fails.
-    They are None and empty if every setting was skipped. `shortfall` adds up by how much it fails them, each in units
-    of that quantity's spread.
+    Attributes
+    ----------
+    nearest : Series or None
+        The setting that comes closest, with its predictions. None if every setting was skipped.
+    limits : list of str
+        The limits that it fails.
+    shortfall : float
+        By how much it fails them in all, each in units of that quantity's spread.
     """
 
     def __init__(
@@ -31,7 +36,7 @@ class InfeasibleError(ValueError):
 def closest(problem: Problem, batch: Floats, confident: bool = False) -> Ints:
     """The positions of the settings that come nearest to each limit and to all at once, skipped ones apart."""
     positions = np.arange(batch.shape[1])
-    if not problem.goals.extrapolate:
+    if problem.restricted:
         positions = positions[batch[problem.distance] <= problem.largest]
     if not len(positions) or not problem.limits:
         return positions[:1]
@@ -87,9 +92,6 @@ def _shortfall(excess: Floats) -> Floats:
 
 
 def _remedy(problem: Problem) -> str:
-    if any(region.collinear for region in problem.regions):
-        return (
-            "In the runs some inputs follow from the others, as in a mixture; "
-            "state that with define, such as c = 1 - a - b, and keep the bounds on that plane."
-        )
+    if problem.space.totals:
+        return "A mixture's last part must also be within its bounds and on its steps. Set extrapolate to try the rest."
     return "Set extrapolate to try them."

@@ -6,20 +6,26 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Floats, Ints
+from ..data.runs import identical_rows
 from ..models.base import Model
 from .pareto.exact import nondominated
 from .problem import Problem
+
+Columns = dict[str | int, np.ndarray]
 
 
 def run_batch(models: list[Model], problem: Problem) -> tuple[Floats, Ints]:
     """A batch of the measured values, and each one's row in the first model's table.
 
-    Models of different tables are joined on their common inputs, and what a run lacks is NaN.
+    Models of different tables are joined on their common inputs, and what a run lacks or a fit discounted is NaN.
     """
-    tables = []
+    tables: list[Columns] = []
     for model in models:
         training, own = model._training, model._training.factors
-        columns = dict(zip(own.names + training.responses, [*training.codes, *training.measured], strict=True))
+        readings = training.measured.copy()
+        for values, response in zip(readings, model._responses, strict=True):
+            values[response.rows[response.function.discounted]] = np.nan
+        columns = dict(zip(own.names + training.responses, [*training.codes, *readings], strict=True))
         for name, levels in own.levels.items():
             shared = {level: code for code, level in enumerate(problem.factors.levels[name])}
             columns[name] = np.array([shared.get(level, -1.0) for level in levels])[columns[name].astype(np.intp)]
@@ -33,26 +39,52 @@ def run_batch(models: list[Model], problem: Problem) -> tuple[Floats, Ints]:
     return batch, np.asarray(runs[problem.distance])[known].astype(np.int64)
 
 
-def best_runs(models: list[Model], problem: Problem) -> pd.DataFrame:
-    """The runs within the bounds and limits that no other such run of their level of `by` dominates."""
-    batch, numbers = run_batch(models, problem)
-    layout = problem.layout(distance=False)
-    values = batch[layout.limited]
-    feasible = ((values >= layout.ranges[:, :1]) & (values <= layout.ranges[:, 1:])).all(axis=0)
+def best_runs(problem: Problem, count_column: str) -> pd.DataFrame:
+    """The means of repeats that are within the bounds and limits, and that no others of their level of `by` dominate.
+
+    With limits alone, that is all which meet them.
+    """
+    batch, numbers, counts = _means_of_repeats(problem)
+    if problem.margin is not None:
+        batch[problem.margin] = 0.0
+    feasible = problem.meets_limits(batch)
     for row, (name, span) in enumerate(problem.domains.items()):
-        if span.values is None or name not in problem.factors.levels:
+        if name not in problem.factors.levels:
             feasible &= ~((batch[row] < span.low) | (batch[row] > span.high))
-        elif len(span.values) < len(problem.factors.levels[name]):
-            feasible &= np.isin(batch[row], problem.codes_of(name, span.values))
+        elif len(problem.space.choices[row]) < len(problem.factors.levels[name]):
+            feasible &= np.isin(batch[row], problem.space.choices[row])
+    if problem.guarded:
+        feasible &= problem.models[0]._surrogate.region.usual[numbers]
     chosen = []
     for fixed in problem.levels().values():
         group = np.flatnonzero(np.logical_and.reduce([feasible, *(batch[row] == code for row, code in fixed.items())]))
-        chosen.append(group[nondominated(batch[problem.objectives][:, group] * layout.signs[:, None])])
+        objectives = batch[problem.objectives][:, group] * problem.goals.signs[:, None]
+        chosen.append(group if problem.margin is not None else group[nondominated(objectives)])
     best = np.concatenate(chosen)
-    return pd.DataFrame(problem.columns(batch.take(best, axis=1))).set_axis(numbers[best])
+    columns = problem.columns(batch.take(best, axis=1)) | {count_column: counts[best]}
+    columns.pop(problem.goals.margin or "", None)
+    return pd.DataFrame(columns).set_axis(problem.models[0]._training.labels[numbers[best]])
 
 
-def _joined(left: dict, right: dict, number: int) -> dict:
+def _means_of_repeats(problem: Problem) -> tuple[Floats, Ints, Ints]:
+    """A batch with each distinct setting, its first row with a reading, and the fewest readings in a needed mean."""
+    batch, numbers = run_batch(problem.models, problem)
+    rows = [row for row in problem.responses if row in problem.needed] or list(problem.responses)
+    read = np.flatnonzero(np.isfinite(batch[rows]).any(axis=0))
+    batch, numbers = batch.take(read, axis=1), numbers[read]
+    setting = identical_rows(batch[: problem.inputs])
+    first = np.unique(setting, return_index=True)[1]
+    means, counts = batch.take(first, axis=1), {}
+    for row in problem.responses:
+        known = np.isfinite(batch[row])
+        counts[row] = np.bincount(setting[known], minlength=len(first))
+        with np.errstate(invalid="ignore"):
+            means[row] = np.bincount(setting[known], batch[row, known], len(first)) / counts[row]
+    problem.derive(means, range(problem.inputs, problem.distance))
+    return means, numbers[first], np.min([counts[row] for row in rows], axis=0).clip(1)
+
+
+def _joined(left: Columns, right: Columns, number: int) -> Columns:
     common = [name for name in right if name in left and name != number]
     if len(left[number]) == len(right[number]) and all(np.array_equal(left[k], right[k]) for k in common):
         return right | left

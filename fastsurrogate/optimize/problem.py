@@ -4,245 +4,281 @@ A *batch* of m settings is a matrix with one row for each of `names` and m colum
 inputs, then the responses, then the defined quantities. One more row holds the distance from the runs.
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Bools, Floats
-from .._compiled.pareto.screening import pair_distances
 from .._settings import listed
-from .._trees import Tree
-from ..data.factors import MAX_LEVELS
+from ..data.levels import MAX_LEVELS, Level
 from ..models.base import Model
-from ..notices import Notice
-from ..space.bounds import Domain, as_axis, axis_codes, factors_of, shared_inputs
-from ..space.formulas import parse_definitions
-from ..space.grid import Grid
+from ..space.bounds import Bounds, as_axis, axis_codes
+from ..space.formulas import sources_of
 from ..space.limits import Limit
-from ..space.region import Region
-from .goals import GoalKeywords, read_goals
+from .binding import bind_models, check_bounds, search_space
+from .chance import Chance
+from .goals import GoalKeywords
 from .pareto.dominance_filter import Screening
-from .responses import Response, shared_factors
+from .regions import SharedRegion
+from .responses import Response, as_models, shared_factors
+from .scatter import Scatter
 
-# A value this close to the end of a range, as a share of the range, is taken to be on it.
-_ROUNDING = 1e-9
-_PIECE = 8192
 _LARGEST = np.finfo(np.float64).max
+_SAMPLE = 128
 
 
 class Problem:
-    """`trees` has the formula of each defined row, and `followers` lists the inputs among those rows."""
+    """What the searches, and suggestions, ask of the models.
 
-    def __init__(self, models: list[Model], domains: Mapping[str, Domain], goals: GoalKeywords) -> None:
+    `trees` has the formula of each defined row, and `followers` lists the inputs among those rows. `limits` are the
+    user's, then the followers' ranges; `limited` has each one's row. `needed` are the rows that the goals read.
+    """
+
+    # The greatest distance that is like the runs.
+    largest = 1.0
+
+    def __init__(self, models: list[Model], bounds: Bounds | None, goals: GoalKeywords, open_ended: bool) -> None:
         self.factors = factors = shared_factors(models)
-        self.inputs = len(factors.names)
-        self.spans = factors.upper - factors.lower
-        self.domains = {name: domains[name] for name in factors.names}
-        responses = [
-            Response(model, position, factors) for model in models for position in range(len(model._responses))
-        ]
+        self.models, self.goals, self.notices = bind_models(models, factors, goals, open_ended)
+        self.inputs, self.spans = len(factors.names), factors.upper - factors.lower
+        responses = [Response(one, position, factors) for one in self.models for position in range(len(one._responses))]
         self.responses = dict(enumerate(responses, self.inputs))
         measured = factors.names + [response.name for response in responses]
-        self.goals = read_goals(goals, measured, factors.levels)
-        self.names = list(dict.fromkeys([*measured, *self.goals.define]))
+        self.names = list(dict.fromkeys([*measured, *self.goals.define, *filter(None, [self.goals.margin])]))
         self.distance = len(self.names)
-        tables = {(*one.inputs_, repr(one.levels_), one._training.codes.tobytes()): one._training for one in models}
-        self.regions = [Region(training, factors) for training in tables.values()]
-        self.largest = max(region.largest for region in self.regions)
-        self.trained = shared_inputs(factors_of(models))
-        self.objectives = self.rows_of(self.goals.objectives)
+        self.margin = None if self.goals.margin is None else self.distance - 1
+        self.region, self.guarded = SharedRegion(models, factors), not (open_ended or self.goals.extrapolate)
+        self.space, self.trees, notices = search_space(self, bounds, goals.get("mixture"))
+        self.notices += notices
+        self.domains, self.free, self.followers = self.space.domains, self.space.free, self.space.followers
         self.limits = list(self.goals.limits)
-        self.notices: list[Notice] = []
-        self.trees: dict[int, Tree] = {}
-        self.add_trees(parse_definitions(self.goals.define, self.names, factors))
+        for row in self.followers:
+            span = self.domains[name := self.names[row]]
+            self.limits += [Limit(name, "lower", span.low), Limit(name, "upper", span.high)]
+        self.objectives = self.rows_of(self.goals.objectives)
+        self.limited = self.rows_of(limit.name for limit in self.limits)
+        self.needed = self.sources([*self.objectives, *self.limited])
+        # Points of a given grid that lie off a total, and so are never visited.
+        self.unvisited = 0
+        self.scatter = Scatter(self.space, self.goals.tolerance) if self.goals.tolerance else None
+        if self.scatter:
+            self.scatter.refine(self._sample, self._outputs(self.needed), partial(self.predict_at, rows=self.needed))
+        self.chance = Chance(self)
         self._check_confidence()
 
-    def add_trees(self, trees: dict[int, Tree]) -> None:
-        """Define more rows, which are worked out before the others. An input among them keeps its range as a limit."""
-        self.trees = trees | self.trees
-        self.followers = [row for row in self.trees if row < self.inputs]
-        self.free = [row for row in range(self.inputs) if row not in self.trees]
-        for row in trees:
-            name = self.names[row]
-            if row in self.responses or name in self.factors.levels:
-                raise ValueError(f"define cannot replace {name!r}, which is a response or categorical")
-            if row < self.inputs:
-                if self._sources([row]) & self.responses.keys():
-                    raise ValueError(f"the input {name!r} cannot be defined by a response, which depends on the inputs")
-                span = self.domains[name]
-                self.limits += [Limit(name, "lower", span.low), Limit(name, "upper", span.high)]
-        if not self.free:
-            raise ValueError("define leaves no input to search")
-        self.limited = self.rows_of(limit.name for limit in self.limits)
-        # The rows that the goals read, directly or through formulas.
-        self.needed = self._sources([*self.objectives, *self.limited])
-        self._early = self._sources(self.followers)
+    @classmethod
+    def of(
+        cls, model: Model | Sequence[Model], bounds: Bounds | None, goals: GoalKeywords, *, open_ended: bool = False
+    ) -> Self:
+        """If `open_ended`, there need be no objective, and neither bounds nor settings are held to the runs."""
+        problem = cls(as_models(model), bounds, goals, open_ended)
+        check_bounds(problem)
+        return problem
+
+    @cached_property
+    def restricted(self) -> bool:
+        """Whether any setting within the bounds may have to be skipped as unlike the runs."""
+        corners = self.space.lower[:, None], self.space.upper[:, None]
+        return self.guarded and bool(self.followers or self.region.bounds(*corners)[1][0] > 1)
+
+    @property
+    def pointwise(self) -> bool:
+        """Whether only `predict` can fill in the rows, which are then no plain functions of a grid's axes."""
+        return bool(self.followers) or self.scatter is not None or self.margin is not None
+
+    @property
+    def uncertain(self) -> list[int]:
+        """The rows whose limits must hold with a confidence."""
+        return list(self.chance.ranges) if (self.goals.confidence or 0) > 0.5 else []
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """For each needed row, how much it varies over the space, or 1."""
+        self.predict_means(batch := self._sample.copy(), self.needed)
+        spreads, rows = np.ones(len(batch)), sorted(self.needed - {self.margin})
+        for row, values in zip(rows, np.sort(batch[rows]), strict=True):
+            values = values[np.isfinite(values)]
+            spreads[row] = (values[-1 - len(values) // 10] - values[len(values) // 10] if len(values) else 0.0) or 1.0
+        return spreads
 
     def rows_of(self, names: Iterable[str]) -> list[int]:
         return [self.names.index(name) for name in names]
 
+    def sources(self, rows: Iterable[int]) -> set[int]:
+        """These rows, and all that they read through formulas."""
+        return sources_of(rows, self.trees)
+
     def codes_of(self, name: str, values: np.ndarray) -> Floats:
         return axis_codes(name, values, self.factors)
 
-    def axes_of(self, grid: Grid) -> dict[int, Floats]:
-        """The codes along each axis, by row and in the grid's order. A defined input has no axis."""
-        names = [self.names[row] for row in self.free]
-        return {self.names.index(name): self.codes_of(name, axis) for name, axis in grid.axes.items() if name in names}
-
-    def beyond_training(self, row: int, codes: Floats) -> Bools:
-        trained = self.trained[self.names[row]]
-        if isinstance(trained, list):
-            return np.zeros(len(codes), dtype=bool)
-        slack = _ROUNDING * self.spans[row] + 4 * np.spacing(np.abs(trained).max())
-        return (codes < trained[0] - slack) | (codes > trained[1] + slack)
-
-    def check_bounds(self) -> None:
-        """Refuse bounds that the goals cannot honour."""
-        for row, (name, span) in enumerate(self.domains.items()):
-            if not self.goals.extrapolate and self.beyond_training(row, np.array([span.low, span.high])).any():
-                raise ValueError(
-                    f"the bounds of {name!r}, {span.low:g} to {span.high:g}, go past the training range, "
-                    f"{self.trained[name][0]:g} to {self.trained[name][1]:g}; set extrapolate to allow that"
-                )
-            if row in self.followers and span.values is not None and len(span.values) > 1:
-                raise ValueError(f"{name!r} is defined, so its bounds can be a range but not steps or listed values")
-
-    def levels(self) -> dict[object, dict[int, Floats]]:
+    def levels(self) -> dict[Level | None, dict[int, Floats]]:
         """For each front that is wanted, its level of `by` (None without) and the code that this fixes, by row."""
         if (by := self.goals.by) is None:
             return {None: {}}
-        values = self.domains[by].values if by in self.domains and by not in self.goals.define else None
-        if values is None or len(values) > MAX_LEVELS:
+        row = self.names.index(by) if by in self.domains else -1
+        if (codes := self.space.choices.get(row)) is None or row in self.followers or len(codes) > MAX_LEVELS:
             raise ValueError(
                 f"by must be a categorical input ({listed(self.factors.levels) or 'there is none'}) or an input whose "
                 f"bounds list at most {MAX_LEVELS} values, not {by!r}"
             )
-        row, codes = self.names.index(by), np.unique(self.codes_of(by, values))
+        codes = np.unique(codes)
         levels = [self.factors.levels[by][int(code)] for code in codes] if by in self.factors.levels else codes
-        pairs = zip(as_axis(by, levels).tolist(), codes[:, None], strict=True)
-        return {level: {row: code} for level, code in pairs}
+        return {level: {row: code} for level, code in zip(as_axis(by, levels).tolist(), codes[:, None], strict=True)}
 
     def batch(self, count: int) -> Floats:
         return np.empty((self.distance + 1, count))
 
-    def columns(self, batch: Floats) -> dict[str, Any]:
+    def settings(self, codes: Floats) -> Floats:
+        """A batch with these (inputs, m) codes, and the followers worked out anew."""
+        batch = self.batch(codes.shape[1])
+        batch[: self.inputs] = codes
+        self.follow(batch)
+        return batch
+
+    def columns(self, batch: Floats) -> dict[str, Floats | pd.Index]:
         """The batch by name, with the user's levels."""
-        columns: dict[str, Any] = dict(zip(self.names, batch, strict=False))
-        for name, levels in self.factors.levels.items():
-            columns[name] = pd.Index(levels).take(columns[name].astype(np.intp))
-        return columns
+        levels, pairs = self.factors.levels, zip(self.names, batch, strict=False)
+        return {k: pd.Index(levels[k]).take(row.astype(np.intp)) if k in levels else row for k, row in pairs}
 
     def evaluate(self, batch: Floats) -> Floats:
-        """Fill in the needed rows and the distance, given the free inputs."""
+        """Fill in the needed rows and the exact distance, given the free inputs."""
         self.follow(batch)
-        self.measure_distance(batch)
-        self.predict(batch)
+        self.region.measure(batch, batch[self.distance], exact=True)
+        self.predict(batch, lazily=False)
         return batch
 
     def follow(self, batch: Floats) -> None:
         """Work out the defined inputs."""
-        for row, tree in self.trees.items():
-            if row in self._early:
-                values = tree.evaluate(batch, batch[row])
-            if row < self.inputs:
-                span = self.domains[self.names[row]]
-                nearest = values.clip(span.low, span.high)
-                np.copyto(values, nearest, where=np.abs(values - nearest) <= _ROUNDING * (self.spans[row] or 1e-6))
+        self.space.follow(batch)
+
+    def ranges_at(self, batch: Floats) -> tuple[Floats, Floats]:
+        """(inputs, m) each: the ends of the bounds, narrowed to what each setting's levels were run with."""
+        space, count = self.space, batch.shape[1]
+        low, high = space.lower[:, None].repeat(count, axis=1), space.upper[:, None].repeat(count, axis=1)
+        for level, row, ends in self.region.level_ranges() if self.guarded else ():
+            own = ends[:, batch[level].astype(np.intp)]
+            low[row], high[row] = own.clip(low[row], high[row])
+        return low, high
+
+    def confine(self, batch: Floats) -> None:
+        """Move each continuous input into `ranges_at`, which may be a single value that no search would hit."""
+        rows = {row for _, row, _ in self.region.level_ranges()} - self.space.choices.keys() if self.guarded else ()
+        if rows := list(rows):
+            low, high = self.ranges_at(batch)
+            batch[rows] = batch[rows].clip(low[rows], high[rows])
 
     def measure_distance(self, batch: Floats) -> None:
-        """Fill in the distance, in pieces that stay in the cache."""
-        for start in range(0, batch.shape[1], _PIECE):
-            piece = batch[:, start : start + _PIECE]
-            for position, region in enumerate(self.regions):
-                with np.errstate(all="ignore"):
-                    offsets = region.offsets(piece[: self.inputs], range(self.inputs))
-                pair_distances(np.zeros((len(offsets), 1)), offsets, self.largest, piece[self.distance], position == 0)
+        """Fill in the distance, well enough to tell whether it is at most `largest`."""
+        self.region.measure(batch, batch[self.distance], exact=False)
 
-    def predict(self, batch: Floats) -> None:
-        """Fill in the needed responses and defined quantities."""
+    def distance_bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The least and the most distance that boxes with these (inputs, m) corners can hold. They may be loose."""
+        return self.region.bounds(low, high)
+
+    def predict(self, batch: Floats, lazily: bool = True) -> None:
+        """Fill in the needed responses and defined quantities: under `tolerance`, their means over the scatter.
+
+        The margin is dear, so `lazily` it is worked out only where the predicted values meet the limits.
+        """
+        self.predict_means(batch, self.needed)
+        if self.margin is not None:
+            batch[self.margin] = 0.0
+            wanted = np.flatnonzero(self.meets_limits(batch)) if lazily else slice(None)
+            batch[self.margin, wanted] = self.chance.margin(batch[:, wanted])
+
+    def predict_means(self, batch: Floats, rows: Collection[int]) -> None:
+        """Fill in these responses and defined quantities, which include all that they read."""
+        if self.scatter is None:
+            self.predict_at(batch, rows)
+        elif outputs := self._outputs(rows):
+            self.scatter.average(batch, outputs, partial(self.predict_at, rows=rows))
+
+    def predict_at(self, batch: Floats, rows: Collection[int]) -> None:
+        """Fill in these responses and defined quantities at the very settings, with no scatter."""
         for row, response in self.responses.items():
-            if row in self.needed:
+            if row in rows:
                 response.predict(batch, batch[row])
-        self.derive(batch, self.needed - self._early)
+        self.derive(batch, [row for row in self.trees if row in rows and row >= self.inputs])
 
     def derive(self, batch: Floats, rows: Collection[int]) -> None:
+        """Work out the formulas among these rows, from whatever the batch holds."""
         for row, tree in self.trees.items():
             if row in rows:
                 tree.evaluate(batch, batch[row])
 
     def layout(self, distance: bool = True) -> Screening:
         """The limits on predicted values, for screening. Objectives must be finite."""
-        ranges = {} if self.goals.extrapolate or not distance else {self.distance: [0.0, self.largest]}
+        ranges = {self.distance: [0.0, self.largest]} if distance and self.restricted else {}
         ranges |= {row: [-_LARGEST, _LARGEST] for row in self.limited + self.objectives}
         for row, limit in zip(self.limited, self.limits, strict=True):
             low, high = ranges[row]
             ranges[row] = [low, min(high, limit.last)] if limit.sense == "upper" else [max(low, limit.last), high]
         rows, objectives = (np.array(list(one), dtype=np.int64) for one in (ranges, self.objectives))
-        return Screening(rows, np.array(list(ranges.values())), objectives, self.goals.signs)
+        return Screening(rows, np.array(list(ranges.values())).reshape(-1, 2), objectives, self.goals.signs)
 
-    @property
-    def uncertain(self) -> list[int]:
-        """The responses whose limits need a deviation."""
-        wanted = (self.goals.confidence or 0) > 0.5
-        return [row for row in self.responses if row in self.limited] if wanted else []
-
-    def uncovered_limits(self) -> list[str]:
-        """Under `confidence`, the limits on formulas over responses, which have no deviation of their own."""
-        rows = [row for row in self.trees if self._sources([row]) & self.responses.keys()]
-        pairs = zip(self.limited, self.limits, strict=True)
-        return [str(limit) for row, limit in pairs if row in rows] if self.goals.confidence else []
+    def meets_limits(self, batch: Floats) -> Bools:
+        """By the values in the batch, with no allowance for `confidence`."""
+        layout, met = self.layout(distance=False), np.ones(batch.shape[1], dtype=bool)
+        for row, (low, high) in zip(layout.limited, layout.ranges, strict=True):
+            met &= (batch[row] >= low) & (batch[row] <= high)
+        return met
 
     def limit_values(self, batch: Floats) -> Floats:
         """(limits, m): what each limit is compared with, which under `confidence` is the end of an interval."""
         values = batch[self.limited]
-        for row in self.uncertain:
-            ends = self.responses[row].confident(batch, self.goals.confidence or 0.5)
-            for position, limit in enumerate(self.limits):
-                if self.limited[position] == row:
-                    values[position] = ends[limit.sense]
+        if rows := self.uncertain:
+            ends = self.chance.ends(batch, rows, self.goals.confidence or 0.5)
+            for own, row, limit in zip(values, self.limited, self.goals.limits, strict=False):
+                if row in rows:
+                    lower, upper = ends[rows.index(row)]
+                    own[:] = np.maximum(own, upper) if limit.sense == "upper" else np.minimum(own, lower)
         return values
 
     def excess(self, values: Floats) -> Floats:
         """How far these `limit_values` break each limit, in units of its quantity's spread; ≤ 0 where it holds."""
-        sign, last = np.array([(limit.sign, limit.last) for limit in self.limits]).reshape(-1, 2).T[:, :, None]
+        sign, last, spreads = self._limit_terms
         beyond = np.where(np.isfinite(values), sign * (values - last), np.inf)
-        return np.where(beyond > 0, np.maximum(beyond / self._spreads, 1e-300), beyond / self._spreads)
+        return np.where(beyond > 0, np.maximum(beyond / spreads, 1e-300), beyond / spreads)
 
-    def random_settings(self, count: int, random: np.random.Generator) -> Floats:
-        """A batch with the free inputs drawn evenly within their bounds."""
-        batch = self.batch(count)
-        for row in self.free:
-            span = self.domains[name := self.names[row]]
-            if span.values is None:
-                batch[row] = random.uniform(span.low, span.high, count)
-            else:
-                batch[row] = self.codes_of(name, random.choice(span.values, count))
-        return batch
+    def confident(self, batch: Floats) -> Bools:
+        """Whether the `uncertain` limits hold with the confidence. It is dear, and reads the inputs alone."""
+        rows, ranges = self.uncertain, np.array(list(self.chance.ranges.values()))
+        ends = self.chance.ends(batch, rows, self.goals.confidence or 0.5)
+        return np.asarray(((ends[:, 0] >= ranges[:, :1]) & (ends[:, 1] <= ranges[:, 1:])).all(axis=0))
+
+    def p_limits(self, batch: Floats) -> Floats | None:
+        """The probability that a new part meets every limit that is uncertain, if the models give one."""
+        return self.chance.probability(batch) if self.chance.known else None
+
+    def intervals(self, settings: pd.DataFrame, probability: float = 0.95) -> dict[str, tuple[Floats, Floats]]:
+        """For each response that has one, the central interval of a new part, with the inputs' scatter."""
+        rows = [row for row, response in self.responses.items() if response.fitted.has_std]
+        ends = (
+            self.chance.ends(self.settings(self.factors.codes(settings)), rows, (1 + probability) / 2) if rows else ()
+        )
+        return {self.names[row]: (low, high) for row, (low, high) in zip(rows, ends, strict=True)}
 
     @cached_property
-    def _spreads(self) -> Floats:
-        values = self.evaluate(self.random_settings(128, np.random.default_rng(0)))[self.limited]
-        finite = [row[np.isfinite(row)] for row in values]
-        spreads = [np.ptp(np.percentile(row, (10, 90))) if len(row) else 0.0 for row in finite]
-        return np.array([spread or 1.0 for spread in spreads]).reshape(-1, 1)
+    def _limit_terms(self) -> Floats:
+        terms = [(one.sign, one.last, self.spreads[row]) for row, one in zip(self.limited, self.limits, strict=True)]
+        return np.array(terms).reshape(-1, 3).T[:, :, None]
 
-    def _sources(self, rows: Iterable[int]) -> set[int]:
-        sources = set(rows)
-        for row, tree in reversed(self.trees.items()):
-            if row in sources:
-                sources |= tree.rows
-        return sources
+    @cached_property
+    def _sample(self) -> Floats:
+        return self.settings(self.space.draw(_SAMPLE, np.random.default_rng(0)))
+
+    def _outputs(self, rows: Collection[int]) -> list[int]:
+        return [row for row in sorted(rows) if row >= self.inputs and row != self.margin]
 
     def _check_confidence(self) -> None:
-        if self.goals.confidence is None:
-            return
-        limited = [response for row, response in self.responses.items() if row in self.limited]
+        limited = list(self.chance.responses.values())
         lacking = [response for response in limited or self.responses.values() if not response.fitted.has_std]
-        if lacking and (limited or len(lacking) == len(self.responses)):
+        if self.goals.confidence is not None and lacking and (limited or len(lacking) == len(self.responses)):
+            reason = lacking[0].fitted.why_no_std or f"{lacking[0].family} gives none"
             raise ValueError(
-                f"confidence needs the deviation of {lacking[0].name!r}, and {lacking[0].family} gives none; "
+                f"confidence needs the standard deviation of {lacking[0].name!r}, but {reason}; "
                 "use a GaussianProcess, or leave confidence out"
             )

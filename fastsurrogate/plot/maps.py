@@ -15,13 +15,12 @@ from .._arrays import Floats
 from .._parallel import serial_blas
 from .._settings import listed
 from ..models.base import Model
-from ..optimize.collinear import keep_on_plane
 from ..optimize.front import Front
 from ..optimize.goals import GoalKeywords
 from ..optimize.measured import run_batch
 from ..optimize.problem import Problem
 from ..optimize.responses import as_models
-from ..space.bounds import as_axis, factors_of, input_domains
+from ..space.bounds import as_axis
 from . import style
 from .effects import by_influence
 from .words import Words
@@ -102,13 +101,11 @@ def contours(
 
 
 def _problem(models: list[Model], front: Front | None, limits: Any) -> Problem:
-    # Goals need an objective, and any will do.
-    goals = GoalKeywords(minimize=models[0].responses_[0], limits=limits)
+    goals = GoalKeywords(limits=limits)
     if front is not None:
         own = [str(limit) for limit in front.goals.limits] if limits is None else limits
         goals.update({"limits": own, "define": front.goals.define, "confidence": front.goals.confidence})
-    problem = Problem(models, input_domains(factors_of(models), None), goals)
-    keep_on_plane(problem)
+    problem = Problem.of(models, None, goals, open_ended=True)
     problem.needed |= problem.responses.keys()
     return problem
 

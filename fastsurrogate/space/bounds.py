@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .._settings import check_number, listed
 from ..data.columns import numbers_of
 from ..data.factors import MAX_INPUTS, Factors, Level, levels_of
 from ..data.training import Training
-from ..exceptions import CellError
+from ..exceptions import CellError, NotFittedError
 
 MAX_AXIS_VALUES = 10_000_000
 # A value this close to an end or a step, as a share of the range, is taken to be on it.
@@ -61,7 +61,6 @@ class Domain:
         return self.log and self.high > max(self.low, self.floor) > 0
 
 
-@runtime_checkable
 class Trained(Protocol):
     """A model, as far as this package knows of them."""
 
@@ -76,17 +75,17 @@ def nearest(values: Floats, given: Floats) -> Ints:
     return np.where(given - values[below] <= values[above] - given, below, above)
 
 
-def trainings_of(model: Trained | Sequence[Trained]) -> list[Training]:
-    """The runs of one fitted model, or of each in a list."""
-    models = list(model) if isinstance(model, list | tuple) else [model]
-    trainings = [one._training for one in models if isinstance(one, Trained)]
-    if not models or len(trainings) < len(models):
-        raise ValueError("model must be a fitted fastsurrogate model, or a list of them")
-    return trainings
-
-
 def factors_of(model: Trained | Sequence[Trained]) -> list[Factors]:
-    return [training.factors for training in trainings_of(model)]
+    """The factors of one fitted model, or of each in a list."""
+    models = list(model) if isinstance(model, list | tuple) else [model]
+    try:
+        if tables := [one._training.factors for one in models]:
+            return tables
+    except NotFittedError:
+        raise
+    except AttributeError:
+        pass
+    raise ValueError("model must be a fitted fastsurrogate model, or a list of them")
 
 
 def read_factors(given: Bounds, logs: Collection[str] = ()) -> tuple[Factors, dict[str, Domain]]:
@@ -123,19 +122,23 @@ def shared_inputs(tables: Sequence[Factors]) -> dict[str, tuple[float, float] | 
 
 
 def input_domains(tables: Sequence[Factors], bounds: Mapping[str, Any] | None) -> dict[str, Domain]:
-    """One entry per input of any of the models."""
+    """One entry per input of any of the models. A bound may be a `Domain` already."""
     if not isinstance(bounds, Mapping | None):
         raise ValueError(f"bounds must map each name to a range or to values, not {bounds!r}")
     given = {str(name): bound for name, bound in (bounds or {}).items()}
     shared = shared_inputs(tables)
     if unknown := [name for name in given if name not in shared]:
         raise ValueError(f"bounds names {listed(unknown)}, but the inputs are {listed(shared)}")
-    domains = {}
+    domains, floors = {}, {one.names[row]: floor for one in tables for row, floor in one.log_inputs.floors.items()}
     for name, trained in shared.items():
         if name not in given and (not trained or (isinstance(trained, tuple) and trained[0] > trained[1])):
             raise ValueError(f"the models were trained on no common value of {name!r}; give bounds for it")
-        if isinstance(trained, tuple):
+        if isinstance(given.get(name), Domain):
+            domains[name] = given[name]
+        elif isinstance(trained, tuple):
             domains[name] = _numbers(name, given.get(name, trained))
+            if name in floors:
+                domains[name] = replace(domains[name], log=True, floor=floors[name])
         else:
             factors = next(one for one in tables if name in one.levels)
             domains[name] = _levels(name, given.get(name, trained), factors)

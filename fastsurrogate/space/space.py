@@ -113,12 +113,15 @@ class Space:
             codes = np.where(np.isfinite(batch[: len(codes)]), batch[: len(codes)], codes)
         return codes
 
-    def follow(self, batch: Floats) -> None:
-        """Work out the followers, in an array with all `rows`. One that falls between its steps is NaN."""
+    def follow(self, batch: Floats, snapping: bool = True) -> None:
+        """Work out the followers, in an array with all `rows`.
+
+        With `snapping`, one within rounding of an end or a step is put on it, and one between its steps is NaN.
+        """
         for row, tree in self.trees.items():
             if row in self._early:
                 values = tree.evaluate(batch, batch[row])
-            if row < len(self.names):
+            if snapping and row < len(self.names):
                 allowed = self._nearest_allowed(row, values)
                 off = np.nan if row in self.choices else values
                 values[:] = np.where(np.abs(values - allowed) <= self._slack[row], allowed, off)

@@ -29,6 +29,8 @@ def model():
         ("feed, mm/rev > 0.1", ["feed, mm/rev > 0.1"]),
         ("fines <75 <= 3", ["fines <75 <= 3"]),
         ("0 <= 5", ["0 <= 5"]),
+        ("1 < 2*Ra + `Ra (µm)` <= 8", ["2*Ra + `Ra (µm)` > 1", "2*Ra + `Ra (µm)` <= 8"]),
+        ("2*Ra <= 1 + sqrt(Ra)", ["2*Ra - (1 + sqrt(Ra)) <= 0"]),
     ],
 )
 def test_limits_are_read(text, read):
@@ -84,8 +86,12 @@ def test_formulas_are_worked_out(model, formula, expected):
         ({"limits": ["1" * 2000]}, "characters"),
         ({"confidence": 1}, "confidence"),
         ({"confidence": 0.4}, "confidence"),
-        ({"confidence": 0.9, "limits": "yield < 1"}, "ResponseSurface gives none"),
-        ({"confidence": 0.9}, "ResponseSurface gives none"),
+        ({"target": {"Rz": 1}}, "target names 'Rz'"),
+        ({"target": {"yield": "high"}}, "target of 'yield' must be a finite number"),
+        ({"target": 50}, "target must map"),
+        ({"tolerance": {"lambda": -1}}, "tolerance of 'lambda'.*not -1"),
+        ({"tolerance": {"yield": 1}}, "tolerance names 'yield', but the inputs are"),
+        ({"tolerance": {"tool": 1}}, "categorical"),
         ({"by": "lambda"}, "by must"),
         ({"by": "nothing"}, "by must"),
         ({"extrapolate": "no"}, "extrapolate"),
@@ -111,6 +117,13 @@ def test_formulas_are_worked_out(model, formula, expected):
 def test_bad_goals_are_named(model, goals, message):
     with pytest.raises(ValueError, match=message):
         fs.sweep(model, points=3, **{"minimize": "yield"} | goals)
+
+
+@pytest.mark.parametrize("limits", [None, "y < 1", "2*y < 1"])
+def test_confidence_needs_a_standard_deviation(limits):
+    model = fs.LSSVM().fit(np.arange(8.0)[:, None], np.arange(8.0))
+    with pytest.raises(ValueError, match="LSSVM gives none"):
+        fs.sweep(model, points=3, minimize="y", limits=limits, confidence=0.9)
 
 
 def test_a_misspelt_keyword_is_not_ignored(model):

@@ -4,7 +4,6 @@ import pytest
 from pymoo.algorithms.moo.sms import SMSEMOA
 from pymoo.indicators.hv import HV
 from pymoo.optimize import minimize
-from reference import pareto
 
 import fastsurrogate as fs
 
@@ -44,8 +43,7 @@ def test_every_goal_combined(plant, plant_model):
     lower, upper = plant_model.predict_interval(table, probability=0.9)
     assert (lower[:, 2] > 0.5).all()
     assert (upper[:, 2] < 6).all()
-    columns = pd.get_dummies(pd.concat([plant[0], table[list(plant[0])]])).to_numpy(float)
-    assert pareto.extrapolation(columns[:40], columns[40:]).max() <= 1 + 1e-9
+    assert plant_model._surrogate.region.extrapolation(plant_model._training.factors.codes(table)).max() <= 1
     assert front.skipped > 0
 
 

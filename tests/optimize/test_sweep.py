@@ -27,9 +27,10 @@ def test_the_edm_papers_front(edm_ml, edm_goals):
     front = fs.sweep(edm_ml, points=51, **edm_goals)
     assert (front.evaluated, front.skipped, front.feasible, len(front.table)) == (5202, 0, 1832, 315)
     assert set(front.table.material) == {"Graphite"}
-    assert list(front.table) == [*edm_ml.inputs_, "Ra", "MRR", "OC", "Ra_std", "MRR_std", "OC_std", "extrapolation"]
+    added = ["Ra_std", "MRR_std", "OC_std", "p_limits", "extrapolation"]
+    assert list(front.table) == [*edm_ml.inputs_, "Ra", "MRR", "OC", *added]
     assert list(front.picks.index) == list(PAPER_PICKS)
-    np.testing.assert_allclose(front.picks.iloc[:, 1:-1], list(PAPER_PICKS.values()), rtol=1e-3)
+    np.testing.assert_allclose(front.picks.iloc[:, 1:-2], list(PAPER_PICKS.values()), rtol=1e-3)
     assert front.measured.index.tolist() == [11, 14, 17]
 
 
@@ -51,11 +52,13 @@ def brute_force(model, X, grid, goals, limits):
     mean, std = (part.reshape(grid.size, -1) for part in model.predict_grid(grid, return_std=True))
     table[["u", "v", "w"]], table["cost"] = mean, abs(table.a - 0.5) + (table.tool == "hard") + mean[:, 2].clip(max=2)
     table[["u_std", "v_std", "w_std"]] = std
-    columns = pd.get_dummies(pd.concat([X, table[list(X)]])).to_numpy(float)
-    table["extrapolation"] = pareto.extrapolation(columns[: len(X)], columns[len(X) :])
+    table["extrapolation"] = model._surrogate.region.extrapolation(model._training.factors.codes(table))
     feasible = evaluated = goals["extrapolate"] | (table.extrapolation <= 1 + 1e-9)
     for name, sign, value in limits:
         end = table[name]
+        if goals["confidence"] and name == "cost":
+            reach = sign * NormalDist().inv_cdf(goals["confidence"]) * table.w_std / table.w
+            end = end - table.w.clip(upper=2) + (table.w * np.exp(reach)).clip(upper=2)
         if goals["confidence"] and name in model.responses_:
             shift = sign * NormalDist().inv_cdf(goals["confidence"]) * table[f"{name}_std"]
             end = end * np.exp(shift / end) if name == "w" else end + shift
@@ -116,7 +119,7 @@ def test_every_goal_combined_against_brute_force(
         front = fs.sweep(plant_model, grid, **goals)
     assert (front.evaluated, front.skipped, front.feasible) == (evaluated, grid.size - evaluated, feasible)
     expected = pd.concat(fronts, ignore_index=True)
-    pd.testing.assert_frame_equal(front.table, expected, check_like=True, rtol=1e-6)
+    pd.testing.assert_frame_equal(front.table[list(expected)], expected, check_like=True, rtol=1e-6)
     knees = pd.concat([one.iloc[[pareto.knee(one[objectives].to_numpy() * front.goals.signs)]] for one in fronts])
     if len(objectives) > 2 and not {"a", "c"} & set(objectives):  # Otherwise two points can be equally near.
         np.testing.assert_allclose(front.picks[objectives][len(objectives) :: len(objectives) + 1], knees[objectives])
@@ -217,6 +220,7 @@ def test_measured_runs_meet_the_limits_and_bounds(plant, plant_model):
     goals = {"minimize": ["u", "cost"], "limits": "w < 9", "define": {"cost": "v + a"}}
     front = fs.sweep(plant_model, points=5, bounds={"tool": {"hard", "worn"}, "c": (0.3, 0.9)}, **goals)
     runs = pd.concat(plant, axis=1).eval("cost = v + a").query("w < 9 and tool != 'soft' and 0.3 <= c <= 0.9")
+    runs["repeats"] = 1
     pd.testing.assert_frame_equal(front.measured, runs[pareto.nondominated(runs[["u", "cost"]].to_numpy())])
 
 
@@ -232,7 +236,7 @@ def test_several_models_with_different_inputs_rows_and_levels(plant):
     X, Y = plant
     some = X.tool != "hard"
     first = fs.GaussianProcess().fit(X[["c", "tool", "a"]], Y.u)
-    second = fs.ResponseSurface(transform=None).fit(X[some][["tool", "b", "a"]], Y.v[some])
+    second = fs.LSSVM(transform=None).fit(X[some][["tool", "b", "a"]], Y.v[some])
     front = fs.sweep([first, second], points=6, minimize=["u", "v"], extrapolate=True)
     table = fs.Grid.over([first, second], 6).table()
     table = table.assign(u=first.predict(table), v=second.predict(table))

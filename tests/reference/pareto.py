@@ -1,4 +1,4 @@
-"""Fronts and distances by their definitions."""
+"""Fronts by their definitions."""
 
 import numpy as np
 
@@ -17,16 +17,6 @@ def thinned(front, origins, scales):
     order = np.lexsort(front.T[::-1])
     kept = order[nondominated(np.floor((front[order] - origins) * scales))]
     return np.union1d(kept, order[front[order].argmin(axis=0)])
-
-
-def extrapolation(runs, points):
-    """Squared Mahalanobis distances over the largest among the runs. Points must lie in the runs' subspace."""
-    centre, inverse = runs.mean(axis=0), np.linalg.pinv(np.atleast_2d(np.cov(runs.T)), 1e-12)
-
-    def squared(rows):
-        return np.einsum("ij,jk,ik->i", rows - centre, inverse, rows - centre)
-
-    return squared(points) / squared(runs).max()
 
 
 def knee(front):

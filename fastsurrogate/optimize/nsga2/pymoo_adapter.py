@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pymoo.core.problem import Problem as BaseProblem
 
-from ..._arrays import Bools, Floats
+from ..._arrays import Bools, Floats, Ints
 from ..._parallel import serial_blas
-from ...models.base import Model
+from ...space.bounds import nearest
 from ..front import Front, Outcome, assemble
 from ..infeasible import explain
 from ..pareto.exact import nondominated
@@ -25,8 +26,8 @@ class PymooProblem(BaseProblem):
     negated where they are maximised. `G` has the limits, then the distance from the runs unless extrapolating.
     """
 
-    def __init__(self, models: list[Model], problem: Problem, fixed: dict[int, Floats]) -> None:
-        self.models, self.problem = models, problem
+    def __init__(self, problem: Problem, fixed: dict[int, Floats]) -> None:
+        self.problem = problem
         self.variables = [problem.names[row] for row in problem.free]
         # For each variable with listed values: those values, and their codes.
         self.choices: dict[int, tuple[Floats, Floats]] = {}
@@ -36,23 +37,23 @@ class PymooProblem(BaseProblem):
             if span.values is None:
                 ends.append((span.low, span.high))
                 continue
-            codes = fixed.get(row, problem.codes_of(name, span.values))
+            codes = fixed.get(row, problem.space.choices[row])
             values = (
                 problem.factors.level_values[row][codes.astype(np.intp)] if name in problem.factors.levels else codes
             )
             self.choices[column] = values, codes
             ends.append((values[0], values[-1]))
         lower, upper = np.array(ends).T
-        constraints = len(problem.limits) + (not problem.goals.extrapolate)
+        constraints = len(problem.limits) + problem.guarded
         super().__init__(n_var=len(ends), n_obj=len(problem.objectives), n_ieq_constr=constraints, xl=lower, xu=upper)
 
-    def table(self, X: Any) -> pd.DataFrame:
+    def table(self, X: ArrayLike) -> pd.DataFrame:
         """The settings that these rows of variables stand for."""
         batch = self._batch(X)
         self.problem.follow(batch)
         return self.problem.factors.table(batch[: self.problem.inputs])
 
-    def front(self, X: Any) -> Front:
+    def front(self, X: ArrayLike) -> Front:
         """The `Front` of these rows of variables, such as `result.pop.get("X")`."""
         problem = self.problem
         with serial_blas():
@@ -63,13 +64,10 @@ class PymooProblem(BaseProblem):
             failures = (
                 {} if len(best) else {None: explain(problem, batch.compress(inside, axis=1), outcome.skipped, False)}
             )
-            return assemble(self.models, problem, "nsga2", {None: outcome}, failures)
+            return assemble(problem, "nsga2", {None: outcome}, failures)
 
-    def nearest_choice(self, column: int, given: Floats) -> np.ndarray:
-        values = self.choices[column][0]
-        above = np.searchsorted(values, given).clip(max=len(values) - 1)
-        below = np.maximum(above - 1, 0)
-        return np.where(given - values[below] <= values[above] - given, below, above)
+    def nearest_choice(self, column: int, given: Floats) -> Ints:
+        return nearest(self.choices[column][0], given)
 
     def judge(self, batch: Floats) -> tuple[Floats, Floats, Bools, Bools]:
         """Of an evaluated batch: the objectives, the constraints, and which are like the runs and which feasible."""
@@ -77,7 +75,7 @@ class PymooProblem(BaseProblem):
         objectives = batch[problem.objectives] * problem.goals.signs[:, None]
         constraints = problem.excess(problem.limit_values(batch))
         inside = np.ones(batch.shape[1], dtype=bool)
-        if not problem.goals.extrapolate:
+        if problem.guarded:
             distance = batch[problem.distance]
             inside = distance <= problem.largest
             constraints = np.vstack([constraints, np.log1p((distance - problem.largest) / (1 + problem.largest))])
@@ -86,7 +84,7 @@ class PymooProblem(BaseProblem):
         constraints = np.fmin(constraints, _WORST_CONSTRAINT)
         return objectives, constraints, inside, np.logical_and(defined, (constraints <= 0).all(axis=0))
 
-    def _batch(self, X: Any) -> Floats:
+    def _batch(self, X: ArrayLike) -> Floats:
         variables = np.atleast_2d(np.asarray(X, dtype=np.float64))
         if variables.shape[1:] != (self.n_var,) or not np.isfinite(variables).all():
             raise ValueError(f"X must have one row of {self.n_var} finite numbers for each setting")
@@ -94,6 +92,7 @@ class PymooProblem(BaseProblem):
         batch[self.problem.free] = variables.T
         for column, (_, codes) in self.choices.items():
             batch[self.problem.free[column]] = codes[self.nearest_choice(column, variables[:, column])]
+        self.problem.confine(batch)
         return batch
 
     def _evaluate(self, X: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:

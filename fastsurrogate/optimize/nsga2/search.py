@@ -1,6 +1,6 @@
 """NSGA-II, on pymoo, for problems with too many inputs for a grid."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,8 +13,7 @@ from ..._arrays import Bools, Floats
 from ..._parallel import serial_blas
 from ..._settings import check_integer
 from ...models.base import Model
-from ...space.bounds import factors_of, input_domains
-from ..collinear import keep_on_plane
+from ...space.bounds import Bounds
 from ..front import Front, Outcome, assemble
 from ..goals import GoalKeywords
 from ..infeasible import closest, explain
@@ -22,7 +21,6 @@ from ..measured import run_batch
 from ..pareto import archive as archives
 from ..pareto.archive import Archive, Points, boxes_for, check_resolution
 from ..problem import Problem
-from ..responses import as_models
 from .pymoo_adapter import PymooProblem
 
 MAX_POPULATION, MAX_GENERATIONS = 5000, 1_000_000
@@ -32,7 +30,7 @@ _MOST_RUNS_TO_START = 200
 def nsga2(
     model: Model | list[Model],
     *,
-    bounds: Mapping[str, Any] | None = None,
+    bounds: Bounds | None = None,
     population: int = 100,
     generations: int | None = None,
     resolution: float | None = None,
@@ -46,49 +44,41 @@ def nsga2(
 
     Raises `InfeasibleError` if no setting that was tried meets the limits.
     """
-    models, resolution = as_models(model), check_resolution(resolution)
+    resolution = check_resolution(resolution)
     population = check_integer("population", population, 4, MAX_POPULATION)
     seed = check_integer("random_state", random_state, 0)
     with serial_blas():
-        problem = _problem(models, bounds, goals)
+        problem = Problem.of(model, bounds, goals)
         if generations is None:
             generations = min(max(40 * len(problem.free), 200), 1000)
         generations = check_integer("generations", generations, 1, MAX_GENERATIONS)
         levels, outcomes, failures, room = problem.levels(), {}, {}, archives.MAX_FRONT_ROWS
         with progress.task("Searching", generations * len(levels)) as advance:
             for level, fixed in levels.items():
-                search = _Search(models, problem, fixed, room)
+                search = _Search(problem, fixed, room)
                 search.run(population, generations, seed, advance)
                 outcomes[level] = outcome = search.outcome(resolution)
                 room -= outcome.batch.shape[1]
                 if not outcome.feasible:
                     failures[level] = explain(problem, search.nearest, outcome.skipped, exhaustive=False)
-        return assemble(models, problem, "nsga2", outcomes, failures)
+        return assemble(problem, "nsga2", outcomes, failures)
 
 
 def pymoo_problem(
-    model: Model | list[Model], *, bounds: Mapping[str, Any] | None = None, **goals: Unpack[GoalKeywords]
+    model: Model | list[Model], *, bounds: Bounds | None = None, **goals: Unpack[GoalKeywords]
 ) -> PymooProblem:
     """The problem that `nsga2` solves, for any pymoo algorithm. Its `front(X)` turns a result into a `Front`."""
-    models = as_models(model)
     if goals.get("by") is not None:
         raise ValueError("by asks for one problem per level; make each with that level fixed in bounds")
     with serial_blas():
-        return PymooProblem(models, _problem(models, bounds, goals), {})
-
-
-def _problem(models: list[Model], bounds: Mapping[str, Any] | None, goals: GoalKeywords) -> Problem:
-    problem = Problem(models, input_domains(factors_of(models), bounds), goals)
-    problem.check_bounds()
-    keep_on_plane(problem)
-    return problem
+        return PymooProblem(Problem.of(model, bounds, goals), {})
 
 
 class _Search(PymooProblem):
     """Keeps the best of all that it evaluates, since a population is too small to hold a front."""
 
-    def __init__(self, models: list[Model], problem: Problem, fixed: dict[int, Floats], room: int) -> None:
-        super().__init__(models, problem, fixed)
+    def __init__(self, problem: Problem, fixed: dict[int, Floats], room: int) -> None:
+        super().__init__(problem, fixed)
         self.carried = sorted({*range(problem.inputs), *problem.needed})
         self.archive = Archive(self.n_obj, self.n_obj + len(self.carried), room=room)
         self.tried = self.inside = self.feasible = 0
@@ -122,7 +112,7 @@ class _Search(PymooProblem):
         first = random.uniform(self.xl, self.xu, (population, self.n_var))
         for column, (values, _) in self.choices.items():
             first[:, column] = random.choice(values, population)
-        runs = problem.factors.points(run_batch(self.models, problem)[0][: problem.inputs])[:, problem.free]
+        runs = problem.factors.points(run_batch(problem.models, problem)[0][: problem.inputs])[:, problem.free]
         runs = np.unique(np.where(np.isnan(runs), (self.xl + self.xu) / 2, runs).clip(self.xl, self.xu), axis=0)
         return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._compiled.pareto.screening import collect, pair_distances
+from ..._compiled.pareto.screening import collect
 from ..._parallel import stop_if_abandoned
 from ...space.tiles import FoldedGrid, Tile
 from ..pareto.archive import Archive, Points
@@ -16,7 +15,6 @@ from ..problem import Problem
 
 # Neighbouring tiles share their rows, so a large grid is visited in short runs of them.
 _RUN, _FEWEST_RUNS = 8, 128
-_CACHED_OFFSETS = 2**20
 
 
 class Scan:
@@ -56,13 +54,6 @@ class Scan:
         batch[self.carried] = points.values * self.signs
         return batch
 
-    def beyond_training(self, codes: Floats, rows: list[int]) -> np.ndarray:
-        """A grid made by hand may reach past the runs' range, and is then unlike them even inside their ellipsoid."""
-        beyond = np.zeros(codes.shape[1], dtype=bool)
-        for row, values in zip(rows, codes, strict=True):
-            beyond |= self.problem.beyond_training(row, values)
-        return beyond
-
 
 class Scanner:
     """What the threads of one process share while they work through a `Scan`."""
@@ -71,17 +62,11 @@ class Scanner:
         self.scan, self.problem = scan, scan.problem
         problem, grid = scan.problem, scan.grid
         # A defined input has no axis, so the models then see scattered points.
-        self._scattered = bool(problem.followers)
+        self._scattered = problem.pointwise
         wanted = [] if self._scattered else [row for row in problem.responses if row in problem.needed]
         self._writers = {row: problem.responses[row].on_grid(grid, scan.rows) for row in wanted}
-        self._overhangs = not problem.goals.extrapolate and any(
-            problem.beyond_training(row, axis).any() for row, axis in zip(scan.rows, grid.axes, strict=True)
-        )
         self._inputs = [row for row in scan.rows if self._scattered or row in problem.needed]
-        directions = sum(len(region.slopes) for region in problem.regions)
-        kept = max(_CACHED_OFFSETS // (directions * (grid.tile_columns + grid.tile_rows)), 2)
-        self._row_offsets = _offsets(scan, True, self._overhangs, 2)
-        self._column_offsets = _offsets(scan, False, self._overhangs, min(kept, 256))
+        self._mark = problem.region.on_grid(grid, scan.rows)
         self._layout = problem.layout()
         self._capacity = min(grid.tile_rows, grid.rows) * min(grid.tile_columns, grid.columns)
 
@@ -133,10 +118,8 @@ class Scanner:
 
     def _multiply(self, tile: Tile, batch: Floats) -> tuple[int, Floats, Callable[[Ints], Ints]]:
         problem, inside = self.problem, batch.shape[1]
-        if not problem.goals.extrapolate:
-            sides = zip(self._row_offsets(tile.rows), self._column_offsets(tile.columns), strict=True)
-            for position, (rows, columns) in enumerate(sides):
-                inside = pair_distances(rows, columns, problem.largest, batch[problem.distance], position == 0)
+        if problem.restricted:
+            inside = self._mark(tile, batch[problem.distance])
         if inside:
             self._write_inputs(tile, batch)
             for row, write in self._writers.items():
@@ -149,11 +132,9 @@ class Scanner:
         problem, wanted = self.problem, np.ones(batch.shape[1], dtype=bool)
         self._write_inputs(tile, batch)
         problem.follow(batch)
-        if not problem.goals.extrapolate:
+        if problem.restricted:
             problem.measure_distance(batch)
             wanted = batch[problem.distance] <= problem.largest
-            if self._overhangs:
-                wanted &= ~self.scan.beyond_training(batch[self.scan.rows], self.scan.rows)
         chosen = np.flatnonzero(wanted)
         batch = batch.take(chosen, axis=1)
         problem.predict(batch)
@@ -179,28 +160,8 @@ class Scanner:
         positions = DominanceFilter(np.empty((len(problem.objectives), 0))).screen(
             batch, batch.shape[1], self._layout, kept
         )[1]
-        codes = self.scan.settings(indices_of(positions))[: problem.inputs]
-        for row in problem.uncertain:
-            ends = problem.responses[row].confident(codes, problem.goals.confidence or 0.5)
-            limits = [limit for limit in problem.limits if limit.name == problem.names[row]]
-            met = np.logical_and.reduce([one.sign * ends[one.sense] <= one.sign * one.last for one in limits])
-            positions, codes = positions[met], codes.compress(met, axis=1)
+        positions = positions[problem.confident(self.scan.settings(indices_of(positions)))]
         survivors, indices = problem.batch(len(positions)), indices_of(positions)
         for row in self.scan.carried:
             batch[row].take(positions, out=survivors[row], mode="clip")
         return survivors, indices.take, self._layout._replace(limited=self._layout.limited[:0])
-
-
-def _offsets(scan: Scan, leading: bool, overhangs: bool, kept: int) -> Callable[[range], list[Floats]]:
-    """A function that gives each region's offsets along one side of a tile, and remembers the last few."""
-    rows = scan.rows[: scan.grid.leading] if leading else scan.rows[scan.grid.leading :]
-
-    @lru_cache(kept)
-    def offsets(side: range) -> list[Floats]:
-        codes = scan.grid.row_codes(side) if leading else scan.grid.column_codes(side)
-        shares = [region.offsets(codes, rows) for region in scan.problem.regions]
-        if overhangs:
-            shares[0][0, scan.beyond_training(codes, rows)] = np.inf
-        return shares
-
-    return offsets

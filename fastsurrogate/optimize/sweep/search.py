@@ -11,11 +11,8 @@ import numpy as np
 from ... import progress
 from ..._arrays import Floats, Ints
 from ..._parallel import get_threads, parallel_map, serial_blas
-from ..._settings import listed
 from ...models.base import Model
-from ...space.bounds import Domain, axis_codes, factors_of, input_domains
 from ...space.grid import Grid
-from ..collinear import keep_on_plane
 from ..front import Front, Outcome, assemble
 from ..goals import GoalKeywords
 from ..infeasible import InfeasibleError, closest, explain
@@ -23,7 +20,7 @@ from ..pareto import archive as archives
 from ..pareto.archive import Archive, Points, boxes_for, check_resolution
 from ..pareto.dominance_filter import DominanceFilter
 from ..pareto.exact import nondominated
-from ..problem import Problem
+from ..planning import plan
 from ..responses import as_models
 from .scanning import Scan, Scanner
 
@@ -57,7 +54,7 @@ def sweep(
     if executor is not None and not isinstance(executor, Executor):
         raise ValueError(f"executor must be a concurrent.futures.Executor, such as client.get_executor(): {executor!r}")
     with serial_blas():
-        problem, axes = _plan(models, grid, points, bounds, goals)
+        problem, axes = plan(models, grid, points, bounds, goals)
         scans = {level: Scan(problem, axes | fixed) for level, fixed in problem.levels().items()}
         outcomes, room = {}, archives.MAX_FRONT_ROWS
         with progress.task("Sweeping", sum(scan.steps for scan in scans.values())) as advance:
@@ -70,45 +67,7 @@ def sweep(
                 outcomes[level] = Outcome(batch, evaluated, scan.size - evaluated, feasible)
                 room -= batch.shape[1]
         failures = {level: _explain(scans[level], one) for level, one in outcomes.items() if not one.feasible}
-        return assemble(models, problem, "grid", outcomes, failures)
-
-
-def _plan(
-    models: list[Model], grid: Grid | None, points: int | None, bounds: Mapping[str, Any] | None, goals: GoalKeywords
-) -> tuple[Problem, dict[int, Floats]]:
-    """The problem, and the codes along each axis of its grid."""
-    if grid is None:
-        problem = Problem(models, input_domains(factors_of(models), bounds), goals)
-        problem.check_bounds()
-        problem.levels()
-
-        def over_free_inputs() -> Grid:
-            return Grid.spanning({k: problem.domains[k] for k in map(problem.names.__getitem__, problem.free)}, points)
-
-        grid = over_free_inputs()
-        return problem, problem.axes_of(over_free_inputs() if keep_on_plane(problem, grid) else grid)
-    if not isinstance(grid, Grid):
-        raise ValueError(f"grid must be a Grid, not {type(grid).__name__}; points and bounds are keywords")
-    if points is not None or bounds is not None:
-        raise ValueError("give either a grid, or points and bounds to make one")
-    problem = Problem(models, grid.domains or _domains_on(grid, models), goals)
-    if grid.domains:
-        problem.check_bounds()
-    if missing := [problem.names[row] for row in problem.free if problem.names[row] not in grid.axes]:
-        raise ValueError(f"the grid has no axis for {listed(missing)}; its axes are {listed(grid.axes)}")
-    if unknown := [name for name in grid.axes if name not in problem.domains]:
-        raise ValueError(f"the grid has an axis {listed(unknown)}, but the inputs are {listed(problem.domains)}")
-    return problem, problem.axes_of(grid)
-
-
-def _domains_on(grid: Grid, models: list[Model]) -> dict[str, Domain]:
-    """The bounds that a grid made by hand amounts to."""
-    tables, bounds = factors_of(models), {}
-    for factors in tables:
-        for name in set(factors.names) & set(grid.axes):
-            codes = axis_codes(name, grid.axes[name], factors)
-            bounds[name] = grid.axes[name] if name in factors.levels else (codes.min(), codes.max())
-    return input_domains(tables, bounds)
+        return assemble(problem, "grid", outcomes, failures)
 
 
 def _on_threads(scan: Scan, work: Callable[[Any], Any]) -> list[Any]:
@@ -170,7 +129,7 @@ def _boxes(scan: Scan, resolution: float) -> Floats:
             sample = values
         usable = np.isfinite(values).all(axis=0)
         if not problem.goals.extrapolate:
-            usable &= (batch[problem.distance] <= problem.largest) & ~scan.beyond_training(batch[scan.rows], scan.rows)
+            usable &= batch[problem.distance] <= problem.largest
         excess = np.where(usable, problem.excess(problem.limit_values(batch)).max(axis=0, initial=0.0), np.inf)
         best = np.flatnonzero(excess <= 0)
         best = best[nondominated(values[:, best])]

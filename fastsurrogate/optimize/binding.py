@@ -1,0 +1,91 @@
+"""From the user's models, bounds and goals to what a `Problem` searches."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._settings import listed
+from .._trees import Tree
+from ..data.factors import Factors
+from ..models.base import Model
+from ..notices import Notice
+from ..space.bounds import Bounds, Domain, factors_of, input_domains
+from ..space.formulas import parse_definitions, sources_of
+from ..space.space import Space
+from ..space.totals import read_totals
+from .goals import GoalKeywords, Goals, read_goals
+
+if TYPE_CHECKING:
+    from .problem import Problem
+
+
+def bind_models(
+    models: list[Model], factors: Factors, given: GoalKeywords, open_ended: bool
+) -> tuple[list[Model], Goals, list[Notice]]:
+    """The checked goals, and the models with any assumed range lifted that a limit or a target lies beyond."""
+    responses = [name for model in models for name in model.responses_]
+    goals = read_goals(given, factors.names, responses, factors.levels, open_ended)
+    wanted = goals.ranges | {name: (value, value) for name, value in goals.target.items()}
+    lifted = [model._lifted({k: wanted[k] for k in model.responses_ if k in wanted}) for model in models]
+    changed = [model for model, before in zip(lifted, models, strict=True) if model is not before]
+    return lifted, goals, [notice for model in changed for notice in model.notices_ if notice.code == "range-lifted"]
+
+
+def search_space(
+    problem: "Problem", bounds: Bounds | None, mixture: Mapping[Sequence[str], float] | None
+) -> tuple[Space, dict[int, Tree], list[Notice]]:
+    """The space, the formulas of all defined rows in order, and what the user should know about them."""
+    factors, region, names = problem.factors, problem.region, problem.names
+    if problem.guarded and isinstance(bounds, Mapping | None):
+        bounds = {**region.usual_bounds(), **(bounds or {})}
+    domains = input_domains(factors_of(problem.models), bounds)
+    trees = parse_definitions(problem.goals.define, names, factors)
+    for row in trees:
+        _check_definition(problem, row, trees, domains.get(names[row]))
+    solved: dict[int, Tree] = {}
+    if problem.guarded and not any(row < problem.inputs for row in trees):
+        solved = region.solved([row for row, name in enumerate(factors.names) if domains[name].values is None])
+    trees = solved | trees
+    given = read_totals(mixture, factors)
+    found = [total for total in region.totals if not any(set(total.rows) & set(one.rows) for one in given)]
+    on_inputs = {row for row in range(len(names)) if not sources_of([row], trees) & problem.responses.keys()}
+    limits = [limit for limit in problem.goals.limits if names.index(limit.name) in on_inputs]
+    space = Space(factors, domains, given + found, limits, {k: trees[k] for k in trees if k in on_inputs}, names)
+    if not space.free:
+        raise ValueError("define leaves no input to search")
+
+    notices = region.notices if problem.guarded else []
+    for total in found:
+        if any(row in space.followers and row not in trees for row in total.rows):
+            parts = " + ".join(names[row] for row in total.rows)
+            text = f"In the runs {parts} is {total.value:g}, so every setting adds up to exactly that."
+            notices.append(Notice("dependent-input", text))
+    if solved:
+        which = listed(names[row] for row in solved)
+        text = f"In every run {which} follows from the other inputs, so the search works it out in the same way."
+        notices.append(Notice("dependent-input", text))
+    return space, space.trees | trees, notices
+
+
+def check_bounds(problem: "Problem") -> None:
+    """Refuse bounds that go past the range which the runs came from, unless extrapolating."""
+    factors = problem.factors
+    for row, (name, span) in enumerate(problem.domains.items() if problem.guarded else ()):
+        low, high = factors.lower[row], factors.upper[row]
+        beyond = [end for end in (span.low, span.high) if name not in factors.levels and not low <= end <= high]
+        if beyond and not problem.region.within_range(row, np.array(beyond)):
+            raise ValueError(
+                f"the bounds of {name!r}, {span.low:g} to {span.high:g}, go past the training range, "
+                f"{low:g} to {high:g}; set extrapolate to allow that"
+            )
+
+
+def _check_definition(problem: "Problem", row: int, trees: dict[int, Tree], span: Domain | None) -> None:
+    name = problem.names[row]
+    if row in problem.responses or name in problem.factors.levels:
+        raise ValueError(f"define cannot replace {name!r}, which is a response or categorical")
+    if span is not None and sources_of([row], trees) & problem.responses.keys():
+        raise ValueError(f"the input {name!r} cannot be defined by a response, which depends on the inputs")
+    if span is not None and span.values is not None and len(span.values) > 1:
+        raise ValueError(f"{name!r} is defined, so its bounds can be a range but not steps or listed values")

@@ -1,0 +1,65 @@
+"""What the user should know about a front's picks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._arrays import Floats
+from ..notices import Notice
+from .problem import Problem
+
+# A prediction this share of the measured range outside that range has nothing to back it.
+FAR_BEYOND = 0.1
+# Around each pick so many settings are tried, up to this share of each range away. A gain counts from this share of
+# the objective's spread.
+_PROBES, _REACH, _GAIN = 384, 0.15, 0.01
+_MOST_PROBED = 64
+
+
+def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Notice]:
+    """`picks` is a complete batch: for each level, the best setting for each objective and then the knee."""
+    yield from _far_predictions(problem, picks)
+    if outside := len(np.unique(picks[: problem.inputs, picks[problem.distance] > problem.largest], axis=1).T):
+        text = f"{'A pick is' if outside == 1 else f'{outside} picks are'} unlike any run, where the model is untested."
+        yield Notice("extrapolation", text, warns=True)
+    if problem.restricted and (held := _held_back(problem, picks, labels)):
+        yield Notice(
+            "region-edge",
+            f"The edge of the region of the runs holds back {', '.join(held)}: the model predicts better settings just "
+            "beyond it, unlike any run. Make runs there, or set extrapolate to see them.",
+        )
+
+
+def _far_predictions(problem: Problem, picks: Floats) -> Iterator[Notice]:
+    """A search is drawn to wherever a model overshoots, also between the runs."""
+    readings = (values for model in problem.models for values in model._training.measured)
+    for (row, response), measured in zip(problem.responses.items(), readings, strict=True):
+        if row in problem.needed and (low := np.nanmin(measured)) < (high := np.nanmax(measured)):
+            beyond = np.maximum(low - picks[row], picks[row] - high)
+            if beyond.max() > FAR_BEYOND * (high - low):
+                yield Notice(
+                    "far-prediction",
+                    f"A pick predicts {response.name} = {picks[row, beyond.argmax()]:.4g}, but the runs gave {low:.4g} "
+                    f"to {high:.4g}. That may be an artefact of the model: confirm it with a run.",
+                    warns=True,
+                )
+
+
+def _held_back(problem: Problem, picks: Floats, labels: list[str]) -> list[str]:
+    """The picks near which the best setting that meets the limits is unlike the runs, and clearly better."""
+    space, random, held = problem.space, np.random.default_rng(0), []
+    movable = ~problem.factors.categorical & (np.array(space.names) != problem.goals.by)
+    shape = (problem.inputs, _PROBES)
+    moves = movable[:, None] * random.uniform(-_REACH, _REACH, shape) * np.geomspace(0.1, 1, _PROBES)
+    for number, label in list(enumerate(labels))[:_MOST_PROBED]:
+        if (objective := number % (len(problem.objectives) + 1)) == len(problem.objectives):
+            continue
+        row, sign = problem.objectives[objective], problem.goals.signs[objective]
+        unit = space.to_unit(picks[: problem.inputs, [number]])
+        near = problem.evaluate(problem.settings(space.snap(space.from_unit((unit + moves).clip(0, 1)))))
+        met = (problem.excess(problem.limit_values(near)) <= 0).all(axis=0) & np.isfinite(near[row])
+        gains = np.where(met, sign * (picks[row, number] - near[row]), 0.0)
+        outside = near[problem.distance] > problem.largest
+        if gains[outside].max(initial=0.0) > gains[~outside].max(initial=0.0) + _GAIN * problem.spreads[row]:
+            held.append(label)
+    return held
