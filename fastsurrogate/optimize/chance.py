@@ -135,7 +135,7 @@ class Chance:
         else:
             for row, (low, high) in self.ranges.items():
                 one = self.responses[row].predictive(batch)
-                (least, most), (start, end) = one.transform.range, one.transform.forward(np.array([low, high]))
+                (least, most), (start, end) = one.transform.range, one.transform.modelled_range(low, high)
                 ends = (start if low > least else -math.inf, end if high < most else math.inf)
                 yield one.location, np.maximum(one.scale, 1e-300), ends
 
