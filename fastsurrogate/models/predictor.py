@@ -16,8 +16,10 @@ from .._compiled.backend.predictor_type import NO_STD, ONLY_ONE, PredictorType
 from .._compiled.backend.scratch import on_cache_line
 from .._compiled.kernel.point_layout import repack
 from .._compiled.point import routines
+from .._compiled.point.transform import pack_transform
 from ..data.factors import Factors
 from .surrogate import Surrogate
+from .transforms import Transform
 
 Point = ArrayLike | Mapping[str, Any] | pd.Series
 
@@ -81,8 +83,7 @@ class Predictor:
             function, transform, start = response.function, response.transform, sum(map(len, packed))
             packed.append(function.packed if formula else repack(function.packed, *function.packed_std))
             sections.append((start, start + len(packed[-1]), 0 if transform.is_identity else len(layout)))
-            for tree in () if transform.is_identity else (transform.inverse_tree, transform.slope_tree):
-                layout = np.concatenate([layout, [len(tree.nodes)], tree.packed.ravel()])
+            layout = np.append(layout, _packed_transform(transform))
         names, floors = tuple(one.name for one in responses), len(factors.layout) if logs or factors.levels else 0
         has_std = all(one.function.packed_std for one in responses)
         arrays = layout, floors, np.concatenate(packed), formula or None, np.array(sections, np.int64)
@@ -251,6 +252,14 @@ class Predictor:
     @cached_property
     def _numba_type_(self) -> PredictorType:
         return PredictorType(len(self.inputs), bool(self._formula), self._has_std, self.response is None)
+
+
+def _packed_transform(transform: Transform) -> Floats:
+    within, beyond = (
+        [] if one.is_identity else [tree.packed for tree in (one.inverse_tree, one.slope_tree, one.spread_tree)]
+        for one in (transform.bare, transform)
+    )
+    return pack_transform(transform.straight, within, beyond)
 
 
 def _into(out: Floats | None, values: Floats) -> Floats:

@@ -40,9 +40,9 @@ def means_and_stds(surrogate: Surrogate, X: Data, noise: bool) -> tuple[Floats, 
     moments = _moments(surrogate, X, noise)
     means, stds = moments[0], moments[1]
     for position, response in enumerate(surrogate.responses):
-        if not response.transform.is_identity:
+        if not response.transform.bare.is_identity:
             stds[position] = response.distribution(means[position], stds[position]).std
-            response.transform.invert(means[position])
+        response.transform.invert(means[position])
     return for_user(surrogate, means), for_user(surrogate, stds)
 
 

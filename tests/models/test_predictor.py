@@ -98,6 +98,14 @@ def test_several_responses(edm):
             call(x)
 
 
+@pytest.mark.parametrize("transform", ["auto", "log", "sqrt"])
+def test_at_and_beyond_the_ends_of_a_range(transform):
+    X, y, queries = experiment(rows=40)
+    model = fs.GaussianProcess(transform=transform, response_range={"y": (4, 5.5)}).fit(X, (y + 4).clip(4, 5.5))
+    assert 0 < np.mean(model.predict(queries) < 4.001) < 1
+    assert_agrees(model, queries)
+
+
 def test_several_formulas(edm):
     model, x = fs.ResponseSurface(transform={"MRR": "log"}).fit(*edm), np.array([1, 8.5, 4.0])
     np.testing.assert_allclose(model.predictor().means(x), model.predict(x[None])[0])

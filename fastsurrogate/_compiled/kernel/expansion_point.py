@@ -159,14 +159,16 @@ def point_mean_and_std(packed: Floats, code: Floats, noise: bool) -> tuple[float
 
 
 @part
-def point_gradient(packed: Floats, code: Floats, out: Floats) -> None:
+def point_mean_and_gradient(packed: Floats, code: Floats, out: Floats) -> float:
     """`out` has room for whole lines."""
     header, record, centres = sections(len(code))
     count, kind = int(item(packed, header + at.COUNT)), item(packed, KIND)
     placed, weighted = on_stack(MOST_INPUTS)[: len(code)], on_stack(_FEATURE_ROOM)
-    _place(packed, code, placed)
+    trend, kernels = _place(packed, code, placed), 0.0
     store(weighted, count & -WIDTH, repeat(0.0))
-    _weighted_sum(packed, placed, 1, weighted, True)
+    for lowered in range(2 if kind == POLYNOMIAL else 1):
+        summed = _weighted_sum(packed, placed, lowered, weighted, True)
+        kernels = kernels if lowered else summed
     for first in range(0, count, WIDTH):
         weights = load(packed, centres + centre_at(first, len(code)) + len(code) * PANEL)
         store(weighted, first, load(weighted, first) * weights)
@@ -188,3 +190,4 @@ def point_gradient(packed: Floats, code: Floats, out: Floats) -> None:
         slopes = pulls + load_line(packed, record + at.ON_Z) + if_equal(z, c, curve, 0.0)
         store(out, top, slopes * load_line(packed, record + at.PER_CODE))
         record += RECORD
+    return kernels + trend

@@ -5,7 +5,7 @@ its length.
 
 - `layout` is that of `coding`, followed by more. `floors` is where it has each input's floor: one that is positive
   means that the input is modelled as log(max(x, floor)). With no levels and no logs, `floors` is 0.
-- `transform` is where in `layout` the inverse transform's programs start, or 0 if there is none.
+- `transform` is where in `layout` the packed transform starts, or 0 if there is none.
 - `packed` has each response's function. With several, a row of `responses` has its start, end and `transform`.
 - `formula` is None for a kernel expansion. Numba decides `is None` while compiling, so each kind compiles alone.
 """
@@ -21,7 +21,7 @@ from ..kernel import expansion_point
 from ..kernel.expansion_point import MOST_INPUTS
 from ..trees import interpreter as trees
 from .coding import code_of
-from .transform import inverse_at, slope_at
+from .transform import INVERSE, SLOPE, SPREAD, undo
 
 START, END, TRANSFORM = range(3)
 
@@ -54,9 +54,7 @@ def _modelled(packed: Floats, formula: bool | None, code: Floats) -> float:
 
 @inlined_part
 def _undone(layout: Floats, transform: int, location: float, scale: float) -> tuple[float, float]:
-    if transform:
-        return inverse_at(layout, transform, location), scale * slope_at(layout, transform, location)
-    return location, scale
+    return undo(layout, transform, INVERSE, location), scale * undo(layout, transform, SPREAD, location)
 
 
 @brief
@@ -64,8 +62,7 @@ def mean(layout: Floats, floors: int, packed: Floats, formula: bool | None, tran
     code = on_stack(MOST_INPUTS)[: len(x)]
     if not _code(layout, floors, x, code):
         return math.nan
-    value = _modelled(packed, formula, code)
-    return inverse_at(layout, transform, value) if transform else value
+    return undo(layout, transform, INVERSE, _modelled(packed, formula, code))
 
 
 @brief
@@ -81,10 +78,11 @@ def gradient(
             out[j] = math.nan
         return False
     if formula is None:
-        expansion_point.point_gradient(packed, code, slopes)
+        value = expansion_point.point_mean_and_gradient(packed, code, slopes)
     else:
         trees.point_gradient(packed, code, slopes)
-    factor = slope_at(layout, transform, _modelled(packed, formula, code)) if transform else 1.0
+        value = trees.point_mean(packed, code) if transform else 0.0
+    factor = undo(layout, transform, SLOPE, value)
     for j in range(len(x)):
         if floors and item(layout, floors + j) > 0:
             slopes[j] = slopes[j] / x[j] if x[j] >= item(layout, floors + j) else 0.0
@@ -114,7 +112,7 @@ def means(
         value = math.nan
         if valid:
             value = _modelled(packed[responses[r, START] : responses[r, END]], formula, code)
-            value = inverse_at(layout, responses[r, TRANSFORM], value) if responses[r, TRANSFORM] else value
+            value = undo(layout, responses[r, TRANSFORM], INVERSE, value)
         out[r] = value
     return valid
 

@@ -1,10 +1,14 @@
-"""A response's inverse transform, and its slope, at one value.
+"""A response's inverse transform at one value, with the slope and the factor for a standard deviation.
 
-Each is a `program`: its number of nodes, and then the nodes of a tree whose one variable is the modelled value.
+Each of the three is a program: its number of nodes, and then the nodes of a tree whose one variable is the modelled
+value. Simpler programs, or for the identity none, serve between two such values, where a range has no effect.
 The C library's functions are quicker on one value than those written for `Lanes`.
 """
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from ..._arrays import Floats
 from ..backend.lanes import item
@@ -12,6 +16,17 @@ from ..backend.parts import inlined_part, part
 from ..backend.scratch import on_stack
 from ..trees import interpreter as tree
 from ..trees.interpreter import FACTOR, LINK, MAX_NODES, NODE
+
+INVERSE, SLOPE, SPREAD = range(3)
+# A packed transform starts with those two values, and then has the offset of each program, or 0.
+_LOW, _HIGH, _WITHIN, _BEYOND, _PROGRAMS = 0, 1, 2, 5, 8
+
+
+def pack_transform(ends: tuple[float, float], within: Sequence[Floats], beyond: Sequence[Floats]) -> Floats:
+    """From the three trees' nodes. `within` is empty for the identity."""
+    programs = [np.append(nodes.size // NODE, nodes) for nodes in (*within, *beyond)]
+    starts = np.cumsum([_PROGRAMS, *map(len, programs)])[:-1]
+    return np.concatenate([ends, np.zeros(3 - len(within)), starts, *programs])
 
 
 @inlined_part
@@ -38,8 +53,7 @@ def _operate(operation: int, a: float, b: float) -> float:
 
 
 @part
-def inverse_at(programs: Floats, start: int, z: float) -> float:
-    """Run the program that begins at `start`."""
+def _run(programs: Floats, start: int, z: float) -> float:
     values, value = on_stack(MAX_NODES), z
     for node in range(int(item(programs, start))):
         at = start + 1 + node * NODE
@@ -53,6 +67,11 @@ def inverse_at(programs: Floats, start: int, z: float) -> float:
 
 
 @inlined_part
-def slope_at(programs: Floats, start: int, z: float) -> float:
-    """Run the program that follows the one at `start`."""
-    return inverse_at(programs, start + 1 + NODE * int(item(programs, start)), z)
+def undo(programs: Floats, start: int, which: int, z: float) -> float:
+    """One function of the transform that is packed from `start` on. A `start` of 0 stands for the identity."""
+    if start:
+        within = item(programs, start + _LOW) <= z <= item(programs, start + _HIGH)
+        offset = int(item(programs, start + which + (_WITHIN if within else _BEYOND)))
+        if offset:
+            return _run(programs, start + offset, z)
+    return z if which == INVERSE else 1.0

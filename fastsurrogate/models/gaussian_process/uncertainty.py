@@ -26,9 +26,9 @@ def std_gradients(surrogate: Surrogate[Posterior], X: Data, noise: bool) -> Floa
             mean, std = predictive.location, predictive.scale
             factor = np.divide(function.unit / 2, std, out=np.zeros(len(std)), where=std > 0) * function.unit
             slopes[:] = function.variance_gradient(modelled) * factor
-            if not transform.is_identity:
-                slopes *= transform.slope(mean)
-                slopes += std * function.gradient(modelled) * transform.curvature(mean)
+            if not transform.bare.is_identity:
+                slopes *= transform.spread(mean)
+                slopes += std * function.gradient(modelled) * transform.spread_slope(mean)
             response.log_inputs.chain(slopes, codes)
 
     with serial_blas():

@@ -9,6 +9,7 @@ from ..._arrays import Floats
 from ..._compiled.backend.lanes import WIDTH
 from ..._compiled.backend.scratch import on_cache_line
 from ..._compiled.kernel import expansion, gradient, products
+from ..._compiled.kernel.kernels import CAPS, INPUTS
 from ...space.tiles import FoldedGrid, Tile
 from ..fitted import Fitted, TileWriter
 from .basis import Basis
@@ -16,6 +17,8 @@ from .basis import Basis
 _NO_FEATURES, _NO_WEIGHTS = np.empty(0), np.empty((0, 0))
 # In doubles: how much of a grid's column factors one product takes, and how much of them is kept for reuse.
 _PRODUCT_ROOM, _KEPT_ROOM = 2**19, 2**22
+# A side of a grid with more points than this is long.
+_LONG = 1024
 
 
 class KernelExpansion(Fitted):
@@ -51,31 +54,63 @@ class KernelExpansion(Fitted):
         return slopes
 
     def on_grid(self, grid: FoldedGrid, axes: Sequence[int]) -> TileWriter:
-        """The kernel is a product over inputs, so a tile is its rows' factors times its columns'."""
-        if self.basis.kernel == "poly" or grid.rows == 1:
-            return super().on_grid(grid, axes)
-        by_axis = sorted(range(len(axes)), key=axes.__getitem__)
-        row_packed = self._part(by_axis[: grid.leading], constant=0.0)
-        column_packed = self._part(by_axis[grid.leading :], constant=self.weights[-1])
-        count = self.centres.shape[1]
-        size = count + int(self.basis.terms[by_axis[grid.leading :]].sum()) + 2
-        width = min(max(_PRODUCT_ROOM // count // 32 * 32, 256), grid.tile_columns)
+        """The kernel is a product over inputs, so a tile is its rows' factors times its columns'.
 
-        @lru_cache(max(_KEPT_ROOM // (count * width), 1))
-        def column_factors(columns: range) -> Floats:
-            features = np.empty((-(-len(columns) // WIDTH), size, WIDTH))
-            codes, unused = grid.column_codes(columns), np.empty(len(columns))
-            expansion.means(column_packed, codes, unused, features.reshape(-1), WIDTH, size * WIDTH)
-            factors = on_cache_line(len(features), count + 1, WIDTH)
-            np.multiply(features[:, :count], self.weights[:count, None], out=factors[:, :count])
-            factors[:, count] = features[:, -1]
-            return factors
+        A point's value depends on which axes lead, and not on its tile or on the routine that makes the product.
+        """
+        if self.basis.kernel == "poly":
+            return super().on_grid(grid, axes)
+        if grid.rows == 1:
+            return lambda tile, out, stride: self.mean(grid.codes(tile, axes), out[: len(tile.columns)])
+        by_axis, count = sorted(range(len(axes)), key=axes.__getitem__), self.centres.shape[1]
+        of_rows = self._part(by_axis[: grid.leading], constant=0.0)
+        of_columns = self._part(by_axis[grid.leading :], constant=self.weights[-1])
+        reused = grid.rows > grid.tile_rows and grid.columns * count <= _KEPT_ROOM
+        tall = grid.rows > _LONG and grid.columns <= WIDTH // 2
+        if tall or (grid.columns > _LONG and not reused):
+            return self._in_strips(grid, of_rows, of_columns, tall)
+        width = min(max(_PRODUCT_ROOM // count // 32 * 32, 256), grid.tile_columns)
+        kept: dict[range, Floats] = {}
 
         def write(tile: Tile, out: Floats, stride: int) -> None:
             codes = grid.row_codes(tile.rows)
             for first in range(0, len(tile.columns), width):
                 columns = tile.columns[first : first + width]
-                products.grid_tile(row_packed, codes, column_factors(columns), len(columns), out[first:], stride)
+                if (factors := kept.get(columns)) is None:
+                    factors = self._column_factors(of_columns, grid.column_codes(columns))
+                    if len(kept) * count * width < _KEPT_ROOM:
+                        kept[columns] = factors
+                products.grid_tile(of_rows, codes, factors, len(columns), out[first:], stride)
+
+        return write
+
+    def _column_factors(self, packed: Floats, codes: Floats) -> Floats:
+        count, size = self.centres.shape[1], _size(packed)
+        features = np.empty((-(-codes.shape[1] // WIDTH), size, WIDTH))
+        expansion.means(packed, codes, np.empty(codes.shape[1]), features.reshape(-1), WIDTH, size * WIDTH)
+        factors = on_cache_line(len(features), count + 1, WIDTH)
+        np.multiply(features[:, :count], self.weights[:count, None], out=factors[:, :count])
+        factors[:, count] = features[:, -1]
+        return factors
+
+    def _in_strips(self, grid: FoldedGrid, of_rows: Floats, of_columns: Floats, tall: bool) -> TileWriter:
+        from ..._compiled.kernel.strips import grid_strip
+
+        sides = [(of_rows, grid.row_codes), (of_columns, grid.column_codes)]
+        (long, long_codes), (short, short_codes) = sides if tall else sides[::-1]
+        count = self.centres.shape[1]
+
+        @lru_cache(1)
+        def factors(few: range) -> Floats:
+            features = np.zeros((_size(short), -(-(len(few) + products.ROWS) // WIDTH) * WIDTH))
+            expansion.means(short, short_codes(few), np.empty(len(few)), features.reshape(-1), features.shape[1], WIDTH)
+            if tall:
+                features[:count] *= self.weights[:count, None]
+            return features
+
+        def write(tile: Tile, out: Floats, stride: int) -> None:
+            many, few = tile if tall else tile[::-1]
+            grid_strip(long, long_codes(many), factors(few), len(few), tall, out, stride)
 
         return write
 
@@ -87,3 +122,8 @@ class KernelExpansion(Fitted):
             weights = np.concatenate([self.weights[:count], *(own[j] for j in inputs), [constant]])
             self._parts[key] = self.basis.of_inputs(inputs).packed(self.centres[inputs], weights)
         return self._parts[key]
+
+
+def _size(packed: Floats) -> int:
+    """How many values `expansion.evaluate` puts out for a point."""
+    return int(packed[CAPS + int(packed[INPUTS]) + expansion.FEATURES]) + 1
