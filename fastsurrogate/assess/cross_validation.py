@@ -15,6 +15,7 @@ from ..data.runs import joined
 from ..data.training import Training, check_same_rows, read_training, row_index
 from ..models.base import Model
 from ..models.predictive import Predictive
+from ..models.transforms import Transform
 from ..models.validation import Validation
 from ..notices import Notice, announce
 
@@ -136,23 +137,28 @@ def validate(model: Model, training: Training, folds: int | None) -> Validation:
 
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
         predicted, by_fold = zip(*parallel_map(refit, held_out), strict=True)
-        if _was_fitted_to(model, training):
-            discounted, transforms = zip(
-                *((one.discounted_rows, one.transform) for one in model._responses), strict=True
-            )
-            training = training.with_log_inputs(model._training.log_inputs)
-        else:
-            discounted = tuple(_in_most(rows) for rows in zip(*by_fold, strict=True))
-            scaled, transforms = model._scales(training.without(discounted))  # type: ignore[assignment]
-            training = training.with_log_inputs(scaled.log_inputs)
+        training, transforms, discounted = _as_a_whole(model, training, by_fold)
     if len(held_out) == 1:
         text = f"With {training.run_count:,} runs, the model is validated on one held-out split."
         table, only = training.subset(np.flatnonzero(held_out[0])), [(slice(None), predicted[0])]
-        discounted = tuple(np.flatnonzero(np.isin(np.flatnonzero(held_out[0]), rows)) for rows in discounted)
+        discounted = [np.flatnonzero(np.isin(np.flatnonzero(held_out[0]), rows)) for rows in discounted]
         notices = [Notice("single-split", text)]
         return Validation(table, only, method, transforms=transforms, discounted=discounted, notices=notices)
     each = list(zip(held_out, predicted, strict=True))
     return Validation(training, each, method, transforms=transforms, discounted=discounted, each_run_left_out=True)
+
+
+def _as_a_whole(
+    model: Model, training: Training, discounted_by_fold: Sequence[list[Ints]]
+) -> tuple[Training, list[Transform], list[Ints]]:
+    """What a fit to the whole table makes of its inputs, each response's transform, and its discounted rows."""
+    if _was_fitted_to(model, training):
+        scaled, transforms = model._training, [one.transform for one in model._responses]
+        discounted = [one.discounted_rows for one in model._responses]
+    else:
+        discounted = [_in_most(rows) for rows in zip(*discounted_by_fold, strict=True)]
+        scaled, transforms = model._scales(model._without_slips(training).without(discounted))
+    return training.leaving_out(scaled.left_out).with_log_inputs(scaled.log_inputs), transforms, discounted
 
 
 def _in_most(rows_by_fold: Sequence[Ints]) -> Ints:

@@ -1,7 +1,5 @@
 """Sobol indices: the share of a response's variance that each input accounts for."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
@@ -14,7 +12,8 @@ from ..data.factors import centre_and_scale
 from ..data.indicators import indicator_columns
 from ..data.training import Training
 from ..models.base import Model
-from ..space.bounds import factors_of
+from ..notices import Notice, announce
+from .cross_validation import check_model
 
 MAX_SAMPLES = 2**20
 # An input is strongly correlated with the others if they explain this share of its variance.
@@ -24,27 +23,59 @@ _ROUNDING = 64 * np.finfo(np.float64).eps
 
 
 def sensitivity(model: Model, *, samples: int = 8192, random_state: int = 0) -> pd.DataFrame:
-    """Sobol indices of the predictions, indexed by (response, input).
+    """Sobol indices: the share of each response's predicted variance that each input accounts for.
 
-    `first` is the share of the variance that an input explains alone, and `total` includes its interactions. Inputs
-    vary independently and evenly over their training range or levels, so this warns if the runs' inputs are strongly
-    correlated. It makes `samples` × (inputs + 2) predictions; `samples` is rounded up to a power of two.
+    Inputs vary independently and evenly over their training range, in logs if they are so modelled, or over their
+    levels. Runs whose inputs are strongly correlated therefore get a `SurrogateWarning`.
+
+    Parameters
+    ----------
+    model : Model
+        Fitted.
+    samples : int
+        Rounded up to a power of two. It takes `samples` × (inputs + 2) predictions.
+    random_state : int
+
+    Returns
+    -------
+    DataFrame indexed by (response, input)
+        `first` is the share that an input explains alone, and `total` includes its interactions.
+        `attrs["notices"]` keeps any notice.
+
+    References
+    ----------
+    Saltelli, A. et al. (2010). Variance based sensitivity analysis of model output. Design and estimator for the total
+    sensitivity index. Computer Physics Communications, 181(2), 259–270.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> plane = fs.ResponseSurface(degree=1).fit({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}, [1, 3, 2, 4])
+    >>> fs.sensitivity(plane)["first"].round(2).tolist()
+    [0.2, 0.8]
     """
     from scipy.stats import qmc, sobol_indices
 
-    (factors,) = factors_of([model])
+    check_model(model)
+    factors = model._training.factors
     power = (check_integer("samples", samples, 2, MAX_SAMPLES) - 1).bit_length()
     inputs, responses = len(factors.names), model.responses_
     check_fits(8 * 2**power * inputs * (14 + 2 * len(responses)), f"{2**power:,} samples", "lower samples")
     unit = qmc.Sobol(2 * inputs, rng=check_integer("random_state", random_state, 0)).random_base2(power).T
+    notices = []
     if correlated := _correlated_inputs(model._training):
-        warnings.warn(
-            f"the inputs {listed(correlated)} are strongly correlated in the runs. Sobol indices vary them "
-            "independently, so they rest on predictions far from any run and may mislead",
-            stacklevel=2,
+        text = (
+            f"The inputs {listed(correlated)} are strongly correlated in the runs. Sobol indices vary them "
+            "independently, so they rest on predictions far from any run and may mislead."
         )
+        notices.append(Notice("correlated-inputs", text, warns=True))
+    announce(*notices)
     spans = np.where(factors.categorical, factors.level_counts, factors.upper - factors.lower)
-    codes = factors.lower[:, None] + spans[:, None] * unit.reshape(2, inputs, -1)
+    unit = unit.reshape(2, inputs, -1)
+    codes = factors.lower[:, None] + spans[:, None] * unit
+    for position, floor in factors.log_inputs.floors.items():
+        least = max(factors.lower[position], floor)
+        codes[:, position] = least * (factors.upper[position] / least) ** unit[:, position]
     first, second = map(factors.points, codes)
 
     with progress.task("Sensitivity", inputs + 2) as advance:
@@ -68,7 +99,9 @@ def sensitivity(model: Model, *, samples: int = 8192, random_state: int = 0) -> 
     # Sampling error could put the part above the whole.
     shares[..., 0] = shares.min(axis=2)
     index = pd.MultiIndex.from_product([responses, factors.names], names=["response", "input"])
-    return pd.DataFrame(shares.reshape(-1, 2), index, ["first", "total"])
+    table = pd.DataFrame(shares.reshape(-1, 2), index, ["first", "total"])
+    table.attrs["notices"] = notices
+    return table
 
 
 def _correlated_inputs(training: Training) -> list[str]:

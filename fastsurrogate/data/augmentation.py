@@ -1,7 +1,6 @@
 """Noisy copies of runs, labelled so that no copy is ever tested against its own original."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,10 +19,27 @@ def augment(
     *,
     categorical: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """The rows, followed by `copies` noisy copies of them, with an index named `source_run`.
+    """The rows, followed by noisy copies of them, labelled so that validation keeps each with its original.
 
-    Each numeric column gets Gaussian noise whose deviation is `noise` times the column's range. Other columns,
-    and those named in `categorical`, are copied as they are.
+    Parameters
+    ----------
+    table : DataFrame
+    copies : int
+    noise : float
+        The standard deviation of each numeric column's Gaussian noise, as a share of its range.
+    random_state : int, optional
+    categorical : sequence of str, optional
+        Numeric columns to copy as they are, like text. Empty cells stay empty.
+
+    Returns
+    -------
+    DataFrame with an index named `source_run`
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> len(fs.augment(fs.datasets.turning(), copies=2))
+    81
     """
     table = labelled(table, "table")
     rounds = 1 + check_integer("copies", copies, 0)
@@ -36,25 +52,43 @@ def augment(
     augmented.attrs = {}
     for label, numbers in _numeric_columns(table, as_names(categorical)).items():
         noisy = numbers[rows]
-        noisy[len(table) :] += generator.normal(0, share * np.ptp(numbers), len(rows) - len(table))
+        noisy[len(table) :] += generator.normal(
+            0, share * (np.nanmax(numbers) - np.nanmin(numbers)), len(rows) - len(table)
+        )
         augmented[label] = noisy
     return augmented
 
 
 def augmentation_check(table: pd.DataFrame, augmented: pd.DataFrame) -> pd.DataFrame:
-    """The two-sample Kolmogorov–Smirnov `statistic` and `p` of each numeric column, before against after.
+    """Test whether noisy copies kept each numeric column's distribution, which says nothing of what a model gains.
 
-    A high `p` says that the copies kept the column's distribution, and nothing about what a model gains by them.
+    Parameters
+    ----------
+    table, augmented : DataFrame
+        Before and after `augment`.
+
+    Returns
+    -------
+    DataFrame
+        By column, the two-sample Kolmogorov–Smirnov `statistic` and `p`.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.turning()
+    >>> bool(fs.augmentation_check(runs, fs.augment(runs)).loc["Rz", "p"] > 0.05)
+    True
     """
     from scipy.stats import ks_2samp
 
     before = _numeric_columns(labelled(table, "table"), [])
     after = columns_of(labelled(augmented, "augmented"), [str(label) for label in before])
-    tests = [ks_2samp(numbers, numbers_of(column)) for numbers, column in zip(before.values(), after, strict=True)]
+    pairs = zip(before.values(), after, strict=True)
+    tests = [ks_2samp(numbers, numbers_of(column, gaps=True), nan_policy="omit") for numbers, column in pairs]
     return pd.DataFrame([(test.statistic, test.pvalue) for test in tests], list(before), ["statistic", "p"])
 
 
-def labelled(table: Any, argument: str) -> pd.DataFrame:
+def labelled(table: object, argument: str) -> pd.DataFrame:
     """The checked table, with a column named `source_run` as its index."""
     if not isinstance(table, pd.DataFrame) or table.empty:
         raise ValueError(f"{argument} must be a DataFrame with at least one row and column")
@@ -68,10 +102,10 @@ def _sources(index: pd.Index) -> pd.Index:
     return index if index.is_unique and index.nlevels == 1 and not index.hasnans else pd.RangeIndex(len(index))
 
 
-def _numeric_columns(table: pd.DataFrame, categorical: list[str]) -> dict[Any, Floats]:
+def _numeric_columns(table: pd.DataFrame, categorical: list[str]) -> dict[Hashable, Floats]:
     columns_of(table, categorical)
     return {
-        column.name: numbers_of(column)
+        column.name: numbers_of(column, gaps=True)
         for column in columns_of(table)
         if str(column.name) not in categorical and _holds_measurements(column)
     }

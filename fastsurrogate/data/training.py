@@ -16,7 +16,7 @@ from .frames import Data, as_pandas
 from .log_inputs import LogInputs
 from .readings import read_responses
 from .runs import identical_rows, joined_to_first, renumbered, run_labels
-from .wild import wild_cells
+from .wild import is_slipped_point, wild_cells
 
 MAX_ROWS = 1_000_000
 # Squares and sums of squares of anything smaller stay finite.
@@ -31,8 +31,9 @@ class Training:
     the reading and `BELOW` where it is under; it is None if all are exact. `pass_fail` has the user's word for a
     pass in each response that is measured as 1 or 0. `known_std` is like `measured`, where it was given.
 
-    `single` says that the user's `y` had one dimension. `index` has the user's row labels, if there were any.
-    `failed` has the rows where a cell said that the run gave no reading and never will.
+    `single` says that the user's `y` had one dimension. `index` has the user's row labels, if there were any. `failed`
+    has the rows where a cell said that the run gave no reading and never will. A fit uses no row in `left_out`, and
+    `factors` describes the others.
     """
 
     factors: Factors
@@ -46,6 +47,7 @@ class Training:
     censoring: Ints | None = None
     pass_fail: dict[str, str] = field(default_factory=dict)
     failed: Ints = field(default_factory=NO_ROWS.copy)
+    left_out: Ints = field(default_factory=NO_ROWS.copy)
 
     @property
     def log_inputs(self) -> LogInputs:
@@ -54,12 +56,30 @@ class Training:
     def with_log_inputs(self, log_inputs: LogInputs) -> "Training":
         if log_inputs == self.log_inputs:
             return self
-        return replace(self, factors=Factors(self.factors.names, self.factors.levels, self.codes, log_inputs))
+        return replace(self, factors=self._factors_of(self.codes, self.left_out, log_inputs))
+
+    def leaving_out(self, rows: Ints) -> "Training":
+        if not len(rows) and not len(self.left_out):
+            return self
+        return replace(self, factors=self._factors_of(self.codes, rows, self.log_inputs), left_out=rows)
+
+    def _factors_of(self, codes: Floats, left_out: Ints, log_inputs: LogInputs) -> Factors:
+        used = np.delete(codes, left_out, axis=1) if 0 < len(left_out) < codes.shape[1] else codes
+        return Factors(self.factors.names, self.factors.levels, used, log_inputs)
 
     @cached_property
     def wild_cells(self) -> list[tuple[int, int]]:
         """The input and the row of each value that lies so far from all others that it may be a slip."""
         return wild_cells(self.codes, self.factors.categorical)
+
+    def usual_values(self, position: int) -> Floats:
+        """An input's values but for the wild ones."""
+        return np.delete(self.codes[position], [row for at, row in self.wild_cells if at == position])
+
+    def slipped_rows(self) -> Ints:
+        """The rows with a wild value that a slip of the decimal point would explain."""
+        rows = {row for at, row in self.wild_cells if is_slipped_point(self.codes[at, row], self.usual_values(at))}
+        return np.array(sorted(rows), dtype=np.int64)
 
     @property
     def rows(self) -> int:
@@ -80,12 +100,13 @@ class Training:
         if not self.log_inputs:
             return self
         codes = self.log_inputs.modelled(self.codes)
-        factors = Factors(self.factors.names, self.factors.levels, codes)
-        return replace(self, factors=factors, codes=codes)
+        return replace(self, factors=self._factors_of(codes, self.left_out, LogInputs()), codes=codes)
 
     def rows_of(self, response: int) -> Ints:
-        """The rows that have a reading of this response."""
-        return np.flatnonzero(~np.isnan(self.measured[response]))
+        """The rows that have a reading of this response, and are not left out."""
+        used = ~np.isnan(self.measured[response])
+        used[self.left_out] = False
+        return used.nonzero()[0]
 
     def having(self, response: int) -> "Training":
         """The `subset` of those rows. The responses keep their positions."""
@@ -154,7 +175,7 @@ class Training:
             index = index if index.is_unique else None
         else:
             index = None
-        factors = Factors(self.factors.names, self.factors.levels, codes, self.log_inputs)
+        factors = self._factors_of(codes, self.left_out, self.log_inputs)
         measured, failed = np.hstack([self.measured, measured]), np.append(self.failed, self.rows + readings.failed)
         by_row = {"codes": codes, "measured": measured, "runs": runs, "known_std": known_std, "censoring": censoring}
         return replace(self, factors=factors, index=index, failed=failed, **by_row), added_std  # type: ignore[arg-type]
@@ -167,8 +188,11 @@ class Training:
     def subset(self, rows: Ints) -> "Training":
         """These rows alone, with their own scaling and the whole table's levels."""
         codes = self.codes.take(rows, axis=1)
+        failed, left_out = (
+            np.flatnonzero(np.isin(rows, one)) if len(one) else one for one in (self.failed, self.left_out)
+        )
         return Training(
-            Factors(self.factors.names, self.factors.levels, codes, self.log_inputs),
+            self._factors_of(codes, left_out, self.log_inputs),
             codes,
             self.responses,
             self.measured.take(rows, axis=1),
@@ -178,7 +202,8 @@ class Training:
             pd.Index(rows, copy=False) if self.index is None else self.index.take(rows),
             self.censoring[:, rows] if self.censoring is not None and self.censoring[:, rows].any() else None,
             self.pass_fail,
-            np.flatnonzero(np.isin(rows, self.failed)) if len(self.failed) else NO_ROWS,
+            failed,
+            left_out,
         )
 
     def table(self) -> pd.DataFrame:

@@ -30,6 +30,12 @@ def wild_cells(codes: Floats, categorical: Bools) -> list[tuple[int, int]]:
     return sorted(found)
 
 
+def is_slipped_point(value: float, others: Floats) -> bool:
+    """Whether moving the decimal point, or dropping the sign, would put a wild value among the others."""
+    meant = value * np.array([1e-3, 1e-2, 0.1, 10, 1e2, 1e3, -1])
+    return bool(((others.min() - 1e-9 * abs(meant) <= meant) & (meant <= others.max() + 1e-9 * abs(meant))).any())
+
+
 def _is_far(value: float, others: Floats) -> bool:
     """`others` are sorted."""
     if _gap_over_range(value, others[0], others[-1]) <= _GAP:

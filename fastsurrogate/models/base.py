@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 
 from .. import progress
-from .._arrays import Floats, Ints
+from .._arrays import NO_ROWS, Floats, Ints
 from .._parallel import parallel_map, serial_blas
+from .._settings import check_choice
 from ..data.frames import Data
 from ..data.training import Training, read_training
 from ..notices import Notice, announce
@@ -43,6 +44,9 @@ class Model(Regressor[Function]):
         response that was never negative cannot be, and that a share ends at 100 or at 1.
     log_inputs : "auto", None, names, or a mapping from inputs to True or False
         The inputs that are modelled in logs. "auto" decides for those that span decades, or that a mapping leaves out.
+    outliers : {"auto", "keep"}
+        "auto" leaves out a row in which an input's decimal point has slipped, and lets a Gaussian process discount a
+        reading that is overwhelmingly at odds with the others. A notice names each.
 
     Examples
     --------
@@ -57,6 +61,7 @@ class Model(Regressor[Function]):
     categorical: Sequence[str] | None
     response_range: RangeChoice = "auto"
     log_inputs: LogChoice = "auto"
+    outliers: str = "auto"
     _function_type: type[Function]
     # Whether the family fits censored and pass/fail readings.
     _fits_inexact_readings = False
@@ -130,6 +135,8 @@ class Model(Regressor[Function]):
         With `transforms`, they and the table's inputs in logs are kept.
         """
         self._check(training)
+        check_choice("outliers", self.outliers, ("auto", "keep"))
+        training = self._without_slips(training) if transforms is None else training
         self._check_readings(training)
 
         def fit_response(response: int) -> FittedResponse[Function]:
@@ -149,6 +156,10 @@ class Model(Regressor[Function]):
         return fitted_response(
             training, response, transform, lambda own, target: self._fit_response(own, response, target, transform)
         )
+
+    def _without_slips(self, training: Training) -> Training:
+        doubts = self.outliers == "auto" and self._automatic_scales
+        return training.leaving_out(training.slipped_rows() if doubts else NO_ROWS)
 
     def _check_readings(self, training: Training) -> None:
         for response, name in enumerate(training.responses):

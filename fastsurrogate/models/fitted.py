@@ -57,6 +57,11 @@ class Fitted(ABC):
     def gradient(self, codes: Floats) -> Floats:
         """(d, m), and 0 for a categorical input."""
 
+    def mean_and_gradient(self, codes: Floats, mean: Floats) -> Floats:
+        """Fill `mean`, and return the gradient."""
+        self.mean(codes, mean)
+        return self.gradient(codes)
+
     def mean_and_std(self, codes: Floats, mean: Floats, std: Floats, noise: bool = True) -> None:
         """Only where `has_std`. With `noise`, the standard deviation is that of a new measurement."""
         raise NotImplementedError

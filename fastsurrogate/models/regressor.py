@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -21,8 +22,8 @@ from .storage.saving import save
 from .surrogate import FittedResponse, Function, Surrogate
 
 if TYPE_CHECKING:
-    from .._compiled.point.predictor import Predictor
     from ..space.grid import Grid
+    from .predictor import Predictor
 
 _SET_BY_FIT = ("_surrogate", "_training", "_responses")
 
@@ -184,18 +185,29 @@ class Regressor(Parameters, ABC, Generic[Function]):
         predicted = as_recorded(np.atleast_2d(predicted.T), readings.values, readings.censoring)
         return float(np.nanmean(r_squared(readings.values, predicted)))
 
-    def predictor(self, response: str | None = None) -> "Predictor":
-        """A small immutable object that predicts one point at a time, from Python or inside `@njit`.
+    def predictor(self, response: str | Sequence[str] | None = None) -> "Predictor":
+        """A small immutable object that predicts one point at a time, from Python or inside ``@njit``.
 
         Parameters
         ----------
-        response : str, optional
+        response : str or list of str, optional
+            One name gives a predictor with `mean`, `std` and `gradient`. A list, or by default all of several
+            responses, gives one with `means`.
 
         Returns
         -------
         Predictor
+
+        Examples
+        --------
+        >>> import fastsurrogate as fs
+        >>> runs = fs.datasets.edm()
+        >>> fs.LSSVM().fit(runs[["current", "pulse"]], runs[["Ra", "OC"]]).predictor("Ra")
+        Predictor('Ra' from current, pulse)
         """
-        return prediction.predictor(self._surrogate, self._surrogate.position(response))
+        from .predictor import Predictor
+
+        return Predictor._of(self._surrogate, response)
 
     def summary(self) -> str:
         """The model in readable text."""

@@ -5,9 +5,9 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 
 
-def r_squared(measured: Floats, predicted: Floats) -> Floats:
-    """Along the last axis. A constant response scores 1 if it is predicted, and else 0."""
-    spread = np.nansum(np.square(_centred(measured)), axis=-1)
+def r_squared(measured: Floats, predicted: Floats, baseline: Floats | None = None) -> Floats:
+    """Along the last axis, against `baseline` or the mean. A constant response scores 1 if it is predicted, else 0."""
+    spread = np.nansum(np.square(_centred(measured) if baseline is None else measured - baseline[..., None]), axis=-1)
     missed = np.square(measured - predicted).sum(axis=-1, where=~np.isnan(measured))
     exact = missed <= 1e-20 * np.nansum(np.square(measured), axis=-1)
     return np.where(spread > 0, 1 - _ratio(missed, spread), np.where(_count(measured), exact, np.nan))

@@ -52,12 +52,14 @@ class FittedResponse(Generic[Function]):
 
     def gradient(self, codes: Floats) -> Floats:
         """(d, m): the slope of `predict`."""
-        modelled = self.modelled_codes(codes)
-        slopes = self.log_inputs.chain(self.function.gradient(modelled), codes)
-        if not self.transform.is_identity:
-            self.function.mean(modelled, mean := np.empty(codes.shape[1]))
-            slopes *= self.transform.slope(mean)
-        return slopes
+        modelled, transform = self.modelled_codes(codes), self.transform
+        if transform.is_identity:
+            return self.log_inputs.chain(self.function.gradient(modelled), codes)
+        slopes = self.function.mean_and_gradient(modelled, mean := np.empty(codes.shape[1]))
+        transform = transform.bare if transform.is_straight(mean) else transform
+        if not transform.is_identity:
+            slopes *= transform.slope(mean)
+        return self.log_inputs.chain(slopes, codes)
 
     def predictive(self, codes: Floats, noise: bool = True) -> Predictive:
         """Of a new measurement, or without `noise` of the underlying function."""

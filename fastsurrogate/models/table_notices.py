@@ -19,14 +19,16 @@ def table_notices(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]
     yield from _constant_inputs(surrogate)
     training = surrogate.training
     for position, row in training.wild_cells:
-        values = training.codes[position]
-        others = np.delete(values, [row for at, row in training.wild_cells if at == position])
-        yield Notice(
-            "wild-input",
-            f"{training.factors.names[position]} is {values[row]:g} in {training.name_rows(np.array([row]))}, and from "
-            f"{others.min():g} to {others.max():g} elsewhere. If that is a slip, correct it: it distorts the model.",
-            warns=True,
+        name, others = training.factors.names[position], training.usual_values(position)
+        fact = (
+            f"{name} is {training.codes[position, row]:g} in {training.name_rows(np.array([row]))}, "
+            f"and from {others.min():g} to {others.max():g} elsewhere."
         )
+        if row in training.left_out:
+            outcome = "That looks like a slip, so the row is left out. Correct it, or ask to keep outliers."
+        else:
+            outcome = "If that is a slip, correct it: it distorts the model."
+        yield Notice("wild-input", f"{fact} {outcome}", warns=True)
     if logged := [training.factors.names[position] for position in training.log_inputs.floors]:
         yield Notice("log-inputs", f"{in_prose(logged)} {'are' if logged[1:] else 'is'} modelled in logs.")
     yield from _assumed_ranges(surrogate, assumed_ends)
@@ -35,7 +37,7 @@ def table_notices(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]
 def _missing_readings(surrogate: Surrogate) -> Iterator[Notice]:
     training, by_rows = surrogate.training, defaultdict(list)
     for response, gaps in zip(surrogate.responses, np.isnan(training.measured), strict=True):
-        if len(response.rows) < training.rows:
+        if len(response.rows) < training.rows and gaps.any():
             by_rows[tuple(np.flatnonzero(gaps).tolist())].append(response.name)
     if len(by_rows) > _MOST_GAP_NOTICES:
         rows = training.name_rows(np.flatnonzero(np.isnan(training.measured).any(axis=0)))
@@ -46,7 +48,7 @@ def _missing_readings(surrogate: Surrogate) -> Iterator[Notice]:
         yield Notice(
             "missing-readings",
             f"There is no reading of {in_prose(names)} in {training.name_rows(np.array(gaps))}, so "
-            f"{'each' if names[1:] else 'it'} is fitted to the other {training.rows - len(gaps)} rows.",
+            f"{'each' if names[1:] else 'it'} is fitted to the other rows.",
         )
 
 

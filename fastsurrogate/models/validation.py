@@ -69,6 +69,7 @@ class Validation:
         self._discounted = np.zeros(self._measured.shape, dtype=bool)
         for mask, rows in zip(self._discounted, discounted, strict=False):
             mask[rows] = True
+        self._discounted[:, table.left_out] = ~np.isnan(self._measured[:, table.left_out])
         self._has_std = any(not np.isnan(one.scale).all() for _, predictives in folds for one in predictives)
 
     @cached_property
@@ -83,7 +84,7 @@ class Validation:
 
     @cached_property
     def discounted(self) -> pd.DataFrame:
-        """Row × response: whether the model takes the reading for an outlier."""
+        """Row × response: whether the model takes the reading for an outlier, or left its row out for a wild input."""
         return self._by_row(self._discounted)
 
     @cached_property
@@ -247,17 +248,26 @@ class Validation:
         """
         measured, predicted = self._measured.copy(), self._recorded.copy()
         for response, transform in enumerate(self._transforms):
-            if not transform.bare.is_identity and not self._pass_fail[response]:
-                values, own = self._measured[response], self._recorded[response]
-                scaled = transform.placed(own)
-                within = own.clip(np.nanmin(values), np.nanmax(values))
-                predicted[response] = np.where(np.isfinite(scaled), scaled, transform.placed(within))
-                measured[response] = transform.placed(values)
+            if transform.bare.is_identity or self._pass_fail[response]:
+                continue
+            values, own = self._measured[response], self._recorded[response]
+            within = own.clip(np.fmin.reduce(values), np.fmax.reduce(values))
+            measured[response], predicted[response] = transform.placed(values), transform.placed(within)
+            for rows, predictives in self._folds:
+                if predictives[response].transform.name == transform.name:
+                    scaled = transform.placed(own[rows])
+                    predicted[response, rows] = np.where(np.isfinite(scaled), scaled, predicted[response, rows])
         return measured, predicted
 
     @cached_property
     def _modelled_r2(self) -> Floats:
-        return r_squared(np.where(self._trusted, self._modelled[0], np.nan), self._modelled[1])
+        return self._r_squared(*self._modelled, self._trusted)
+
+    def _r_squared(self, measured: Floats, predicted: Floats, counted: Bools) -> Floats:
+        """The mean that the model has to beat includes any run that is not scored."""
+        unscored = ~self._scored & ~np.isnan(measured)
+        baseline = mean_of(measured, counted | unscored) if unscored.any() else None
+        return r_squared(np.where(counted, measured, np.nan), predicted, baseline)
 
     def _covered(self, scored: Bools) -> tuple[Bools, Bools]:
         """Whether each interval holds its reading, and whether that counts. One beyond a range counts as at its end."""
@@ -278,7 +288,9 @@ class Validation:
 
     def _scores(self, measured: Floats, predicted: Floats, scored: Bools) -> pd.DataFrame:
         errors = errors_of(np.where(scored, measured, np.nan), predicted)
-        return self._by_response(errors | {"coverage": mean_of(*self._covered(scored))})
+        return self._by_response(
+            errors | {"r2": self._r_squared(measured, predicted, scored), "coverage": mean_of(*self._covered(scored))}
+        )
 
     def _by_row(self, values: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame(values.T, index=self._table.index, columns=self._responses)

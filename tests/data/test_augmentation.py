@@ -63,6 +63,8 @@ def test_bad_settings_are_named(turning, settings):
         fs.augment(turning, **settings)
 
 
-def test_an_empty_cell_is_named(turning):
-    with pytest.raises(fs.CellError, match="'Rz', row 3"):
-        fs.augment(turning.assign(Rz=turning["Rz"].mask(turning.index == 3)))
+def test_a_missing_reading_stays_missing_in_its_copies(turning):
+    gappy = turning.assign(Rz=turning["Rz"].mask(turning.index == 3))
+    augmented = fs.augment(gappy)
+    assert augmented.index[augmented["Rz"].isna()].tolist() == [3, 3, 3]
+    assert fs.augmentation_check(gappy, augmented).loc["Rz", "p"] > 0.05

@@ -93,3 +93,17 @@ def test_bad_input_is_named():
         fs.split(TURNING, test=20)
     with pytest.raises(ValueError, match="too few runs"):
         fs.split(AUGMENTED.loc[[0]])
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "place"),
+    [("rep", [7, 9, 4], 0), ("k", [1, 2, 3], 0), ("k", ["R1", "R2", "R3"], 0), ("k", "abc", 0), ("k", [0.0, 1, 2], 2)],
+)
+@pytest.mark.parametrize("levels", [2, 3, 5])
+def test_a_column_that_numbers_the_repeats_parts_no_run(name, labels, place, levels):
+    rows = [(label, 10.0 * a + 10, 5.0 * b + 5) for label in labels for a in range(levels) for b in range(levels)]
+    table = pd.DataFrame(rows, columns=[name, "a", "b"]).assign(y=np.random.default_rng(0).random(len(rows)))
+    table.insert(place, name, table.pop(name))
+    train, test = fs.split(table)
+    assert not set(zip(train["a"], train["b"], strict=True)) & set(zip(test["a"], test["b"], strict=True))
+    assert 0.1 < len(test) / len(table) < 0.3

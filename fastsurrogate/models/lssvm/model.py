@@ -44,10 +44,11 @@ class LSSVM(KernelModel[KernelFit]):
         transform: TransformChoice = "auto",
         response_range: RangeChoice = "auto",
         log_inputs: LogChoice = "auto",
+        outliers: str = "auto",
     ) -> None:
         self.kernel, self.gamma, self.sigma2, self.degree = kernel, gamma, sigma2, degree
         self.categorical, self.transform = categorical, transform
-        self.response_range, self.log_inputs = response_range, log_inputs
+        self.response_range, self.log_inputs, self.outliers = response_range, log_inputs, outliers
 
     @property
     def gamma_(self) -> pd.Series:

@@ -82,6 +82,7 @@ class MGGP(FormulaModel[EvolvedSum]):
         transform: TransformChoice = "auto",
         response_range: RangeChoice = "auto",
         log_inputs: LogChoice = "auto",
+        outliers: str = "auto",
         random_state: int | None = 0,
     ) -> None:
         self.population, self.generations, self.runs = population, generations, runs
@@ -90,7 +91,7 @@ class MGGP(FormulaModel[EvolvedSum]):
         self.crossover, self.mutation, self.tuning = crossover, mutation, tuning
         self.target, self.timeout = target, timeout
         self.categorical, self.transform, self.random_state = categorical, transform, random_state
-        self.response_range, self.log_inputs = response_range, log_inputs
+        self.response_range, self.log_inputs, self.outliers = response_range, log_inputs, outliers
 
     @property
     def evaluations_(self) -> int:

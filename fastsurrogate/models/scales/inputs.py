@@ -41,12 +41,12 @@ def choose_log_inputs(choice: LogChoice, training: Training, automatic: bool, co
 
 def _spaced_by_ratios(training: Training) -> dict[int, float]:
     """The inputs that span decades, in steps more like equal ratios than equal differences, and the nats for that."""
-    codes, factors = training.codes, training.factors
+    factors = training.factors
     # Most values of such an input lie low in its range, which is quick to test.
     low = (factors.lower >= 0) & (_LEAST_SPAN * factors.lower <= factors.upper) & ~factors.categorical
     found = {}
     for position in np.flatnonzero(low & (2 * factors.centre < factors.upper)).tolist():
-        values = np.delete(codes[position], [row for at, row in training.wild_cells if at == position])
+        values = training.usual_values(position)
         values = np.unique(values[values > 0])
         if len(values) >= 3 and _LEAST_SPAN * values[0] <= values[-1] and (nats := _spacing_evidence(values)) > 0:
             found[position] = nats

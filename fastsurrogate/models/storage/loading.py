@@ -103,7 +103,7 @@ def _training(saved: dict[str, Any]) -> Training:
     shape = (len(responses), rows)
     known_std = None if saved["known_std"] is None else saved_numbers(saved, "known_std", shape, least=0.0)
     measured, runs = np.array(saved["measured"], dtype=np.float64), renumbered(saved_numbers(saved, "runs", (rows,)))
-    if measured.shape != shape or np.isinf(measured).any() or np.isfinite(measured).sum(axis=1).min() < 2:
+    if measured.shape != shape or np.isinf(measured).any():
         raise ValueError("'measured' has the wrong size, or a number out of range")
     censoring = None if saved["censoring"] is None else np.sign(saved_numbers(saved, "censoring", shape)).astype(int)
     index = None if saved["index"] is None else _index(saved["index"])
@@ -112,9 +112,11 @@ def _training(saved: dict[str, Any]) -> Training:
     floors = {inputs.index(name): check_number("a floor", x, 0, ends="()") for name, x in saved["log_floors"].items()}
     if set(levels) & set(saved["log_floors"]) or not set(saved["pass_fail"]) <= set(responses):
         raise ValueError("it has a categorical input in logs, or an unknown pass/fail response")
-    failed = np.flatnonzero(np.isin(np.arange(rows), saved["failed"]))
+    failed, left_out = (np.flatnonzero(np.isin(np.arange(rows), saved[key])) for key in ("failed", "left_out"))
     single = bool(saved["single"]) and len(responses) == 1
     further = known_std, index, censoring, dict(saved["pass_fail"]), failed
-    return Training(
-        Factors(inputs, levels, codes, LogInputs(floors)), codes, responses, measured, runs, single, *further
-    )
+    factors = Factors(inputs, levels, codes, LogInputs(floors))
+    training = Training(factors, codes, responses, measured, runs, single, *further).leaving_out(left_out)
+    if min(len(training.rows_of(response)) for response in range(len(responses))) < 2:
+        raise ValueError("a response has fewer than 2 readings")
+    return training

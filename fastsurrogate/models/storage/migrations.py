@@ -12,7 +12,14 @@ def _from_1(document: Document) -> Document:
     if document["family"] == "ResponseSurface":
         degree = {"degree": document["settings"]["degree"]}
         document = document | {"functions": [one | degree for one in document["functions"]]}
-    added: Document = {"failed": [], "censoring": None, "pass_fail": {}, "index": None, "log_floors": {}}
+    added: Document = {
+        "failed": [],
+        "left_out": [],
+        "censoring": None,
+        "pass_fail": {},
+        "index": None,
+        "log_floors": {},
+    }
     return document | {
         "training": document["training"] | added,
         "transforms": [{"name": "log" if logged else None} for logged in document["logged"]],

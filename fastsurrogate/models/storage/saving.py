@@ -35,6 +35,7 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
             "measured": np.where(np.isnan(training.measured), np.array(None), training.measured),
             "censoring": training.censoring,
             "failed": training.failed,
+            "left_out": training.left_out,
             "pass_fail": training.pass_fail,
             "index": None if training.index is None else _levels(training.index),
             "log_floors": {training.factors.names[k]: floor for k, floor in training.log_inputs.floors.items()},

@@ -22,6 +22,8 @@ UFUNCS: dict[str, np.ufunc] = {
         *("square", "sqrt", "exp", "log", "tanh", "negate", "absolute"),
     )
 }
+# Up to so many values, Python finds the least and the most sooner than NumPy does.
+_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,14 @@ class Transform(ABC):
     def edges(self) -> tuple[float, float]:
         """Beyond these values of z, a reading would be at an end of `range`."""
         return -math.inf, math.inf
+
+    def is_straight(self, z: Floats) -> bool:
+        """Whether all of z lies within `straight`."""
+        start, end = self.straight
+        if 0 < z.size <= _FEW and z.ndim == 1:
+            few = z.tolist()
+            return start <= min(few) and max(few) <= end
+        return start <= z.min(initial=start) and (end == math.inf or z.max(initial=end) <= end)
 
     def modelled_range(self, low: float, high: float) -> tuple[float, float]:
         """`forward` of the ends of an interval, which may be infinite or beyond `range`."""

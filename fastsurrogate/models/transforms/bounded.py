@@ -18,8 +18,6 @@ from .base import Transform
 
 # A knee, in standard deviations of the modelled readings: as narrow as lets floating-point numbers keep their order.
 _KNEE, _KNEE_AT_ZERO = 5e-3, 1e-9
-# Up to so many values, Python finds the least and the most sooner than NumPy does.
-_FEW = 16
 
 
 @dataclass(frozen=True)
@@ -106,14 +104,10 @@ class Bounded(Transform):
         return self.invert(np.array(z, dtype=np.float64))
 
     def invert(self, values: Floats) -> Floats:
-        start, end = self.straight
-        if 0 < values.size <= _FEW and values.ndim == 1:
-            few = values.tolist()
-            bent = min(few) < start or max(few) > end
-        else:
-            bent = values.min(initial=start) < start or (end < math.inf and values.max(initial=end) > end)
-        for sign, edge, knee in self._ends if bent else ():
-            beyond = values < start if sign > 0 else values > end
+        if self.is_straight(values):
+            return self.inner.invert(values)
+        for sign, edge, knee in self._ends:
+            beyond = values < self.straight[0] if sign > 0 else values > self.straight[1]
             z = values[beyond]
             values[beyond] = edge + sign * knee**2 / (edge + 2 * knee - z if sign > 0 else z - (edge - 2 * knee))
         return self.inner.invert(values)
