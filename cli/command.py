@@ -16,8 +16,8 @@ _IN_FULL = "fastsurrogate.help_in_full"
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as Typer needs it: a parameter that is a dataclass gives way to its fields, which are options."""
     own = inspect.signature(command, eval_str=True).parameters
-    groups = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
-    flat = []
+    groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
+    flat: list[inspect.Parameter] = []
     for name, parameter in own.items():
         flat += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
     flat.append(inspect.Parameter("help_all", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_HelpAll))

@@ -80,11 +80,11 @@ def predict(
 
     on_screen = out is None and sys.stdout.isatty()  # A bar would tangle with the rows.
     with fs.progress.task("Predicting", 0 if on_screen else total) as advance:
-        first = next(tables := predicted())
+        first = next(results := predicted())  # Only then are the file's own columns known.
         if out is None and as_json:
-            _print_records(chain([first], tables))
+            _print_records(chain([first], results))
         else:
-            fs.write_table(chain([first], tables), out or data_stream(), verbatim=own_columns)
+            fs.write_table(chain([first], results), out or data_stream(), verbatim=own_columns)
     if out is not None:
         tell(f"Wrote {counted(rows, 'row')} to {out}.")
         if as_json:
@@ -127,7 +127,7 @@ def _predictions(model: fs.Model, piece: pd.DataFrame, std: bool, interval: floa
     results = model.predict(piece, return_std=True) if std else [model.predict(piece)]  # type: ignore[call-arg]
     by_suffix = dict(zip(("", "_std"), results, strict=False))
     if interval is not None:
-        by_suffix |= zip(("_lower", "_upper"), model.predict_interval(piece, interval), strict=True)
+        by_suffix |= zip(("_lower", "_upper"), model.predict_interval(piece, interval), strict=True)  # type: ignore[attr-defined]
 
     def unused(name: str) -> str:
         return unused(f"{name}_") if name in model.inputs_ + model.responses_ else name
@@ -137,7 +137,7 @@ def _predictions(model: fs.Model, piece: pd.DataFrame, std: bool, interval: floa
         for place, response in enumerate(model.responses_)
         for suffix, values in by_suffix.items()
     }
-    return added
+    return added | {unused("extrapolation"): model.extrapolation(piece)}
 
 
 def _print_records(tables: Iterable[pd.DataFrame]) -> None:

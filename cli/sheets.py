@@ -35,8 +35,8 @@ def check_no_results(out: Path | None, planned: Collection[str]) -> None:
         raise ValueError(f"--out {out} is not a run sheet, and what it holds would be lost; {remedy}") from None
     if results := [name for name in filled if name not in (RUN, *planned)]:
         raise ValueError(f"--out {out} has results in the column {results[0]!r}, which would be lost; {remedy}")
-    if left_out:
-        raise ValueError(f"--out {out} holds more than a run sheet, which would be lost; {remedy}")
+    if left_out or not filled:
+        raise ValueError(f"--out {out} holds something other than a run sheet, which would be lost; {remedy}")
 
 
 def numbered(sheet: pd.DataFrame, earlier: pd.DataFrame | None) -> pd.DataFrame:

@@ -8,5 +8,6 @@ from .effects import relevance as relevance
 from .fronts import front as front
 from .fronts import front_3d as front_3d
 from .maps import contours as contours
+from .maps import ternary as ternary
 from .tables import augmentation as augmentation
 from .tables import signal_to_noise as signal_to_noise

@@ -212,7 +212,7 @@ def _draw_agreement(axes: Axes, validation: Validation, name: str) -> dict[str, 
     if validation.transforms[name].name == "log":
         style.logarithmic(axes, "xy")
     axes.set(xlabel=style.label(f"Measured {name}"), ylabel=style.label(f"Predicted {name}"))
-    scores = validation.metrics_without_outliers if discounted.any() else validation.metrics
+    scores = validation.metrics if validation.metrics_without_outliers is None else validation.metrics_without_outliers
     without = "\nwithout the discounted" if discounted.any() else ""
     axes.set_title("R² {r2:.3f}, RMSE {rmse:.3g}".format_map(scores.loc[name]) + without, fontsize=10)
     return legend

@@ -1,6 +1,6 @@
 """Figures of what each input does."""
 
-from itertools import cycle, islice
+from itertools import cycle
 from typing import Literal
 
 import numpy as np
@@ -150,7 +150,7 @@ def relevance(model: Model, measure: Literal["length_scale", "sobol"] | None = N
         totals = sensitivity(model)["total"]
         shares = pd.DataFrame({name: totals[name] for name in model.responses_})
     else:
-        shares = model.relevance_.T
+        shares = model.relevance_.T  # type: ignore[attr-defined]
     shares = shares[style.chosen("responses", responses, model.responses_)]
     figure, panels = style.panels(shares.shape[1], size=(3.3, 0.7 + 0.27 * min(len(shares), _MOST_BARS)))
     shares = shares.loc[shares.mean(axis=1).sort_values(ascending=False, kind="stable").index]
@@ -200,13 +200,12 @@ def _draw_interaction(axes: Axes, model: Model, response: int, pair: tuple[int, 
     name, words = model.inputs_[across], Words([model])
     values, held = values_of(model, along), values_of(model, across, 3)[: len(style.COLOURS)]
     curves = model._responses[response].transform.inverse(average(model, response, {across: held, along: values}))
-    looks = zip(style.COLOURS, islice(cycle(["-", "--", "-."]), len(held)), strict=False)
-    for code, curve, (colour, dashes) in zip(held, curves, looks, strict=True):
+    for code, curve, colour, dashes in zip(held, curves, style.COLOURS, cycle(["-", "--", "-."])):
         text = words.value(name, model.levels_[name][int(code)] if name in model.levels_ else code)
         marker = "o" if model.inputs_[along] in model.levels_ else ""
         axes.plot(values, curve, linestyle=dashes, marker=marker, color=colour, label=style.label(text, 16, 1))
-    key = axes.legend(axes.lines, [line.get_label() for line in axes.lines], fontsize=8, framealpha=0.7)
-    key.set_title(style.label(name, 16, 2), {"size": 8})
+    labels = [str(line.get_label()) for line in axes.lines]
+    axes.legend(axes.lines, labels, title=style.label(name, 16, 2), title_fontsize=8, fontsize=8, framealpha=0.7)
     _scale_axes(axes, model, response, along)
 
 

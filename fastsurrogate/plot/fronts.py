@@ -120,7 +120,9 @@ def _third(front: "Front") -> int:
 
 
 def _direction(front: "Front", name: str) -> str:
-    better = "lower" if name in front.goals.minimize else "higher" if name in front.goals.maximize else None
+    better = dict(zip(front.goals.objectives, np.where(front.goals.signs > 0, "lower", "higher"), strict=True)).get(
+        name
+    )
     return style.label(name if better is None else f"{name} ({better} is better)")
 
 

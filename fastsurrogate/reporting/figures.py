@@ -4,7 +4,8 @@ import base64
 import io
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -122,12 +123,12 @@ def _joint_effects(model: Model, names: list[str]) -> Iterator[Picture]:
 
 
 def _maps(findings: Findings, shown: list[str]) -> Iterator[Picture]:
-    if not shown:
-        return
-    try:
-        with collecting():
-            figure = maps.contours(findings.front or findings.models, responses=shown)
-    except maps.NoMapError:
-        return
-    caption = "The predictions over the two numeric inputs with the largest effects. A run may differ in other inputs."
-    yield _picture(figure, "Contour maps", caption)
+    kinds: list[tuple[Callable[..., Figure], str, str]] = [
+        (maps.ternary, "Ternary maps", "the three parts of the mixture"),
+        (maps.contours, "Contour maps", "the two numeric inputs with the largest effects"),
+    ]
+    for draw, description, over in kinds if shown else ():
+        with suppress(maps.NoMapError):
+            figure = draw(findings.front or findings.models, responses=shown)
+            yield _picture(figure, description, f"The predictions over {over}. A run may differ in other inputs.")
+            return

@@ -56,7 +56,7 @@ class Findings:
     @property
     def terms(self) -> list[Table]:
         """Each response surface's terms and analysis of variance."""
-        return [table for model in self.models if hasattr(model, "terms_") for table in terms.tables(model)]
+        return [table for model in self.models if terms.is_surface(model) for table in terms.tables(model)]
 
     def record(self) -> Record:
         """For scripts, with every digit. It takes one model."""

@@ -8,7 +8,7 @@ import pandas as pd
 from ..models.base import Model
 from .records import Record, labelled_records
 from .settings import explanations, inputs_of, outcome_cells, setting_cells
-from .tables import Table, figures, table_of
+from .tables import Columns, Table, figures, table_of
 
 _P_LIMITS, _REASON, _CANDIDATE = "p_limits", "reason", "candidate row"
 
@@ -19,7 +19,7 @@ def next_runs_table(models: Sequence[Model], runs: pd.DataFrame) -> Table:
     p_limits = _P_LIMITS if _P_LIMITS in runs and _P_LIMITS not in inputs + responses else None
     outcomes = outcome_cells(models, runs, _intervals(models, runs), [k for k in runs if k not in known], p_limits)
     labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("", figures(range(1, len(runs) + 1)))
-    columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", list(runs[_REASON]))]
+    columns: Columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", list(runs[_REASON]))]
     return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, p_limits))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..notices import Notice
+from .terms import is_surface
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,8 +42,10 @@ def model_record(model: "Model") -> Record:
         "censored": {name: rows for name, rows in bounded.items() if rows},
         "outliers": model.outliers_.to_dict("records") if hasattr(model, "outliers_") else [],
     }
-    if hasattr(model, "terms_"):
-        record |= {key: getattr(model, f"{key}_").reset_index().to_dict("records") for key in ("terms", "anova")}
+    if is_surface(model):
+        record["terms"], record["anova"] = (
+            one.reset_index().to_dict("records") for one in (model.terms_, model.anova_)
+        )
         record["centres"] = model.centres_.to_dict("index")
     return record
 

@@ -66,6 +66,7 @@ def report(
     models = as_models(model)
     if front is not None:
         _check_front(models, front)
+        models = sorted(front.models, key=lambda one: [own.responses_ for own in models].index(one.responses_))
     if next_runs is not None:
         style.check_kind("next_runs", next_runs, "reason", "the result of suggest")
     # Opened first, so that a bad path is refused before the long work.
@@ -101,15 +102,18 @@ def _fitting_the_page(table: Table) -> Table:
 
 def _check_front(models: list[Model], front: Front) -> None:
     style.check_kind("front", front, "picks", "the result of sweep, optimum or nsga2")
-    own, searched = ({name: one for one in group for name in one.responses_} for group in (models, front.models))
+    own, searched = ({tuple(one.responses_): one for one in group} for group in (models, front.models))
     same = own.keys() == searched.keys() and all(own[name].inputs_ == searched[name].inputs_ for name in own)
-    with collecting():
-        if not same or not all(
-            np.allclose(one.predict(front.picks), searched[one.responses_[0]].predict(front.picks), 1e-6, 0)
-            for one in models
-            if one not in front.models
-        ):
-            raise ValueError("front was found with another model; pass front.models as the model")
+
+    def agrees(one: Model) -> bool:
+        other = searched[tuple(one.responses_)]
+        if one.ranges_ != other.ranges_:  # The search lifted an assumed range, in a copy.
+            return type(one) is type(other) and one._training.table().equals(other._training.table())
+        with collecting():
+            return one is other or np.allclose(one.predict(front.picks), other.predict(front.picks), 1e-6, 0)
+
+    if not same or not all(map(agrees, models)):
+        raise ValueError("front was found with another model; pass front.models as the model")
 
 
 def _checked(models: list[Model], given: Validation | Sequence[Validation]) -> list[Validation | None]:

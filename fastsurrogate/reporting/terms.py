@@ -1,15 +1,24 @@
 """A response surface's terms and analysis of variance."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeGuard
 
 from ..models.base import Model
 from .tables import ANOVA, Table, figures, formatted, table_of
+
+if TYPE_CHECKING:
+    from ..models.response_surface.model import ResponseSurface
 
 _TERMS = {"coefficient": ("coefficient", ".4g"), "std_error": ("standard error", ".3g"), "t": ("t", ".2f")}
 _MOST_TERMS, _MOST_ALIASES = 60, 6
 
 
-def tables(model: Model) -> Iterator[Table]:
+def is_surface(model: Model) -> TypeGuard["ResponseSurface"]:
+    """Asked of the class, which spares importing that family and working out the terms."""
+    return hasattr(type(model), "terms_")
+
+
+def tables(model: "ResponseSurface") -> Iterator[Table]:
     every_term, every_source = model.terms_, model.anova_
     for name, centres in model.centres_.iterrows():
         terms, anova, notes = every_term.loc[name], every_source.loc[name].query("df > 0"), []

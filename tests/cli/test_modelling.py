@@ -53,20 +53,24 @@ def test_a_file_is_predicted_in_pieces(command, saved, monkeypatch):
     np.testing.assert_allclose(written[["Ra", "MRR", "OC"]], mean)
     np.testing.assert_allclose(written["MRR_std"], std[:, 1])
     np.testing.assert_allclose(written["OC_upper"], saved.predict_interval(points, 0.9)[1][:, 2])
-    assert pd.DataFrame(command("predict edm.fsm points.csv --interval 0.9 --json").json).equals(written)
+    assert (
+        pd.DataFrame(command("predict edm.fsm points.csv --interval 0.9 --json").json)
+        .select_dtypes("number")
+        .equals(written.select_dtypes("number"))
+    )
 
 
 def test_a_grid_is_predicted_in_pieces(command, saved, monkeypatch):
     monkeypatch.setattr(predicting, "GRID_PIECE", 10)
     out = command("predict edm.fsm --points 6 --bounds material=graphite --no-std").out
     written, grid = pd.read_csv(io.StringIO(out)), fs.Grid.over(saved, 6, {"material": "Graphite"})
-    assert written.columns.tolist() == saved.inputs_ + saved.responses_
+    assert written.columns.tolist() == [*saved.inputs_, *saved.responses_, "extrapolation"]
     np.testing.assert_allclose(written[saved.responses_], saved.predict_grid(grid).reshape(-1, 3))
 
 
 def test_no_points_give_only_a_header(command, saved, folder):
     (folder / "points.csv").write_text("material,current,pulse\n")
-    assert command("predict edm.fsm points.csv --no-std").out == "material,current,pulse,Ra,MRR,OC\n"
+    assert command("predict edm.fsm points.csv --no-std").out == "material,current,pulse,Ra,MRR,OC,extrapolation\n"
     assert command("predict edm.fsm points.csv --json").json == []
 
 
@@ -90,6 +94,10 @@ def test_a_late_fault_is_located_and_the_old_output_kept(refusal, saved, folder,
         ("predict edm.fsm edm.csv --out edm.fsm", "also an input"),
         ("predict edm.fsm edm.csv --interval 95", "--interval"),
         ("predict edm.fsm --points 700000 --out grid.csv", "GB are free"),
+        ("predict edm.fsm --points 1000 --out grid.xlsx", "a sheet holds"),
+        ("predict edm.fsm edm.csv --out grid.ods", ".xlsx or .csv"),
+        (f"{FIT} --responses Ra --out model.xlsx", "not a workbook"),
+        ("export edm.fsm --language excel", "--out NAME.xlsx"),
         ("export edm.fsm --language cobol", "cobol"),
         ("export edm.fsm --language c --response Rz", "'Rz'"),
         (f"{FIT} --responses Ra,Ra", "twice"),
@@ -126,3 +134,33 @@ def test_compare_prints_the_best_model_first(command):
     out = command("compare edm.csv --inputs material,current,pulse --responses Ra --models surface,gp --out s.csv").out
     ranked = fs.read_table("s.csv").sort_values("rmse")["model"]
     assert [line.split()[0] for line in out.splitlines()[2:4]] == ranked.tolist()
+
+
+def test_a_files_own_cells_come_back_as_typed(command, saved, folder):
+    lines = ["id,lot,note,material,current,pulse", "007,1.10,US,Copper,5.0,2", "0012,1.1,us,copper,9,2"]
+    (folder / "points.csv").write_text("\n".join(lines))
+    written = command("predict edm.fsm points.csv").out.splitlines()
+    assert [line[: len(own) + 1] for line, own in zip(written, lines, strict=True)] == [f"{own}," for own in lines]
+    row = command("predict edm.fsm points.csv --json").json[0]
+    assert (row["id"], row["lot"], row["current"]) == ("007", "1.10", 5)
+
+
+def test_a_setting_outside_the_runs_is_flagged(command, saved, folder):
+    (folder / "points.csv").write_text("material,current,pulse\nCopper,9,5\nCopper,90,5\n")
+    outcome = command("predict edm.fsm points.csv --json")
+    assert [row["extrapolation"] > 1 for row in outcome.json] == [False, True]
+    assert outcome.err.count("Warning:") == 1
+    assert "Warning" not in command("predict edm.fsm edm.csv").err
+
+
+@pytest.mark.parametrize("line", ["predict edm.fsm edm.csv", "sweep edm.fsm --minimize Ra,OC --points 5 --no-validate"])
+def test_a_workbook_holds_what_the_text_file_does(command, saved, line):
+    assert (command(f"{line} --out out.xlsx").status, command(f"{line} --out out.csv").status) == (0, 0)
+    pd.testing.assert_frame_equal(fs.read_table("out.xlsx"), fs.read_table("out.csv"), check_dtype=False)
+
+
+def test_a_surface_shows_its_terms(command, edm):
+    line = f"{FIT} --responses Ra --model surface --no-validate"
+    terms = fs.ResponseSurface().fit(edm[0], edm[1]["Ra"]).terms_.loc["Ra"]
+    assert {one["term"]: one["p"] for one in command(f"{line} --json").json["terms"]} == pytest.approx(dict(terms["p"]))
+    assert "current*pulse" in command(line).out

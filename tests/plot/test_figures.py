@@ -176,3 +176,41 @@ def test_bad_arguments_are_named(edm, edm_ml, front):
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_ternary_map_has_each_blend_in_its_place():
+    blends = pd.DataFrame([(a, b, 100 - a - b) for a in range(20, 91, 10) for b in range(10, 101 - a, 10)])
+    model = fs.ResponseSurface(degree=1).fit(blends.set_axis(list("abc"), axis=1), blends[2].rename("y"))
+    figure = fs.plot.ternary(model, limits="y <= 35")
+    axes = figure.axes[0]
+    assert_allclose(marked(axes, "o")[:, 1], blends[2] / 70 * 0.75**0.5, atol=1e-12)
+    hatched = axes.collections[1].get_paths()[0]
+    assert [hatched.contains_point((0.5, height)) for height in (0.42, 0.45)] == [False, True]
+    assert {"a", "b", "c"} <= texts(figure)
+
+
+def test_an_input_in_logs_is_drawn_in_logs():
+    X = pd.DataFrame({"conc": np.tile([0, *np.logspace(-3, 1, 5)], 3), "temp": np.repeat([1.0, 2, 3], 6)})
+    model = fs.ResponseSurface(degree=1, log_inputs=["conc"]).fit(X, (np.log(X["conc"].clip(1e-4)) + X["temp"]).values)
+    effect, surface = fs.plot.main_effects(model).axes[0], fs.plot.contours(model).axes[0]
+    assert (effect.get_xscale(), surface.get_xscale(), surface.get_yscale()) == ("log", "log", "linear")
+    conc, curve = effect.lines[-1].get_xydata().T
+    assert_allclose(curve, np.log(conc) + 2, atol=1e-6)
+    assert len(marked(surface, "o")) == 15
+
+
+def test_the_strongest_interaction_comes_first():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (30, 3)), columns=list("abc"))
+    model = fs.ResponseSurface().fit(X, (X["a"] + 2 * X["b"] * X["c"]).rename("y"))
+    axes = fs.plot.interactions(model).axes[0]
+    assert (axes.get_xlabel(), axes.get_legend().get_title().get_text()) == ("b", "c")
+    b, curve = axes.lines[-1].get_xydata().T
+    assert_allclose(curve, X["a"].mean() + 2 * b * X["c"].max(), atol=1e-6)
+
+
+def test_residuals_in_run_order_follow_the_rows_and_skip_gaps(edm):
+    X, y = edm[0].set_axis(range(5, 23)), edm[1]["Ra"].set_axis(range(5, 23))
+    validation = fs.cross_validate(fs.ResponseSurface(degree=1), X, y.mask(y.index == 8))
+    rows, errors = marked(fs.plot.residuals(validation, against="order").axes[0], "o").T
+    assert rows.tolist() == [5, 6, 7, *range(9, 23)]
+    assert_allclose(errors, (y - validation.predictions["Ra"]).drop(8))
