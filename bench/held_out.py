@@ -31,7 +31,7 @@ def ours(case: Case) -> dict[str, float]:
         for held in case.folds():
             model = fs.GaussianProcess().fit(case.X[~held], case.y[~held])
             predicted[:, held] = model.predict(case.X[held]), *model.predict_interval(case.X[held])
-        discounted = len(getattr(fs.GaussianProcess().fit(case.X, case.y), "outliers_", ()))
+        discounted = len(fs.GaussianProcess().fit(case.X, case.y).outliers_)
     return _scores(case, *predicted) | {"discounted": discounted}
 
 

@@ -20,8 +20,9 @@ from fastsurrogate.models.kernel.replicates import Replicates
 def test_posterior_gradient_matches_finite_differences(kernel, case, bayes, ard, linear, paired):
     training = read_training(case.X, case.y, np.arange(len(case.y)) // 2 if paired else None)
     replicates = Replicates.of(training, training.measured[0], np.ones(training.rows))
-    tuner = Tuner(FitOptions(kernel, ard, linear, bayes), training, replicates, known_noise=False, warps=bayes)
-    posed, theta = tuner.pose(replicates), tuner.prior[PRIOR_CENTRE].copy()
+    posed = objective.Objective(Tuner(FitOptions(kernel, ard, linear, bayes), training).form, replicates)
+    posed.assume(objective.Hypothesis(kernel))
+    theta = posed.prior.packed[PRIOR_CENTRE].copy()
     posed.problem.rows[FIXED_NOISE, :3] = 0.5
     theta += np.random.default_rng(training.rows).normal(scale=0.2, size=len(theta))
     theta[RUN] = -2.0

@@ -16,7 +16,7 @@ METHODS = st.sampled_from(["ml", "bayes"])
 
 def covariance(model, a, b, training):
     distances = naive.distances(a, b, training) / model.length_scales_.iloc[0].to_numpy()
-    return model.signal_std_.iloc[0] ** 2 * naive.correlation(model.kernel, distances)
+    return model.signal_std_.iloc[0] ** 2 * naive.correlation(model.kernels_["y"], distances)
 
 
 def textbook(model, X, y, queries, noise=None, scaled_on=None):

@@ -21,7 +21,7 @@ LOWER, UPPER_BOUND, PRIOR_CENTRE, PRIOR_PRECISION = range(4)
 
 _MEMORY = 3
 _LONGEST_STEP = 2.0
-_TAIL = 4.0
+TAIL = 4.0
 
 
 class Descent(NamedTuple):
@@ -68,7 +68,7 @@ def descend(
         slopes(problem, work, theta, gradient, state.information)
         latest = 2 * ((number + _MEMORY - 1) % _MEMORY)
         for k in range(size):
-            scratch[k] = 1 / math.cosh(away[k] / _TAIL)
+            scratch[k] = 1 / math.cosh(away[k] / TAIL)
         for k in range(size):
             for other in range(size):
                 precision = prior[PRIOR_PRECISION + k, other] * scratch[k]
@@ -109,7 +109,7 @@ def _posterior(problem: LikelihoodTerms, work: Workspace, prior: Floats, theta: 
     """Also fills `away` with the distances in which the prior is Gaussian."""
     result = value(problem, work, theta)
     for k in range(len(theta)):
-        away[k] = _TAIL * math.asinh((theta[k] - prior[PRIOR_CENTRE, k]) / _TAIL)
+        away[k] = TAIL * math.asinh((theta[k] - prior[PRIOR_CENTRE, k]) / TAIL)
     for k in range(len(theta)):
         for other in range(len(theta)):
             result += prior[PRIOR_PRECISION + k, other] * away[k] * away[other] / 2

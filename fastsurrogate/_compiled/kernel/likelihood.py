@@ -48,9 +48,9 @@ class LikelihoodTerms(NamedTuple):
     """Arrays with a value per centre have rows of a `padded` length, filled up with zeros."""
 
     size: int
-    spec: Floats  # The kernel, with its caps in standardised units.
-    inputs: Floats  # (d, padded), standardised.
-    stretch: float  # The kernel's t for one length scale.
+    spec: Floats  # The kernel, with its caps in the units of `inputs`.
+    inputs: Floats  # (d, padded), centred, in the units that a warp acts on.
+    stretch: Floats  # For each input, the kernel's t for one such unit at a length scale of 1.
     length_of: Ints  # For each input, its place in θ.
     warp_of: Ints  # For each input, its warp's place in θ, or −1.
     rows: Floats  # (4, padded).
@@ -91,7 +91,7 @@ def value(problem: LikelihoodTerms, work: Workspace, theta: Floats) -> float:
     )
     signal, noise, run = math.exp(theta[SIGNAL]), math.exp(theta[NOISE]), math.exp(theta[RUN])
     for j in range(len(problem.inputs)):
-        shrink = problem.stretch * math.exp(-theta[problem.length_of[j]])
+        shrink = problem.stretch[j] * math.exp(-theta[problem.length_of[j]])
         spec[CAPS + j] = problem.spec[CAPS + j] * shrink
         warp = theta[problem.warp_of[j]] if problem.warp_of[j] >= 0 else 0.0
         for i in range(n):

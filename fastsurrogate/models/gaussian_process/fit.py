@@ -1,66 +1,143 @@
-"""Fit one response's Gaussian process, and settle how wide its intervals are."""
+"""Fit one response's Gaussian process to exact, censored or pass/fail readings."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._arrays import Floats, Ints
 from ...data.training import Training
 from ..kernel.fit import offset_and_unit
-from ..kernel.replicates import Replicates
+from ..kernel.replicates import Replicates, repeats_of
+from ..kernel.solver import CholeskySolver
+from .calibration import VarianceCalibration, inflations, with_unseen_curves
 from .hyperparameters import Estimate, FitOptions, Tuner
-from .posterior import Posterior, VarianceCalibration
+from .posterior import Posterior
+from .pseudo_readings import Bounds, apart, folded, propagate
 
-# On average each estimated hyperparameter adds to the variance in proportion to 1 / n.
-_ALLOWANCE = 2.0
-_NOISE_FREE, _UNSEEN = 1e-5, 2.0
-# A warp that changes the slope this much (in logs) across an input's range has to prove itself.
-_SUSPECT_WARP = 2.5
 # A row that is known to have no noise still needs a share that can be inverted.
-LEAST_SHARE = 1e-30
+_LEAST_SHARE = 1e-30
+# A part passes if a hidden reading with this noise variance is over 0. It sets the scale on which the priors act.
+_HIDDEN_NOISE = 0.1
+# Φ(z) is within 0.01 of the logistic function of this times z.
+_LOGIT_PER_PROBIT = 1.702
+# The round of expectation propagation in which the pseudo-readings have settled enough to choose the kernel again.
+_SECOND_SEARCH = 5
 
 
-def fit_posterior(
-    options: FitOptions,
-    training: Training,
-    target: Floats,
-    known_std: Floats | None = None,
-    new_std: float | None = None,
-) -> Posterior:
-    """`known_std` is each row's noise, and `new_std` that of a new measurement. By default both are learned."""
-    offset, unit = offset_and_unit(target)
-    known = known_std is not None
-    share = np.ones(len(target)) if known_std is None else noise_share(known_std, unit)
-    replicates = Replicates.of(training, (target - offset) / unit, share)
-    estimate = Tuner(options, training, replicates, known, warps=options.bayes).run()
-    by_function = by_row = 1.0
-    if options.bayes:
-        basis = estimate.basis
-        if np.abs(basis.warp * (basis.high - basis.low)).max() > _SUSPECT_WARP:
-            # The likelihood also rewards a warp for mimicking uneven noise, at a cost to the mean.
-            straight = Tuner(options, training, replicates, known, warps=False).run()
-            if np.linalg.norm(straight.residuals) < 0.9 * np.linalg.norm(estimate.residuals):
-                estimate = straight
-        by_function, by_row = _inflation(estimate, training)
-    posterior, variances = Posterior(estimate.basis, replicates, estimate.variances, offset, unit), estimate.variances
-    if known:
-        noise = (float(np.mean(share)) if new_std is None else (new_std / unit) ** 2) + variances.run
-    else:
-        noise = variances.noise * by_row + variances.run * by_function
-    posterior.calibration = VarianceCalibration(by_function, noise, options.bayes, known)
-    return posterior.solve(estimate.weights)
+@dataclass(frozen=True)
+class Readings:
+    """One response on its modelled scale, by row.
+
+    `side` is 0 where `target` is exact, +1 where the true reading is above it and −1 where below. For `pass_fail`
+    it is the outcome. `known_std` is each row's noise, and `new_std` that of a new measurement; by default both
+    are learned.
+    """
+
+    training: Training
+    target: Floats
+    side: Ints
+    pass_fail: bool = False
+    known_std: Floats | None = None
+    new_std: float | None = None
+
+    def subset(self, rows: Ints) -> Self:
+        known_std = None if self.known_std is None else self.known_std[rows]
+        training = self.training.subset(rows)
+        return replace(self, training=training, target=self.target[rows], side=self.side[rows], known_std=known_std)
+
+    def bounds(self, offset: float, unit: float, first: int = 0) -> Bounds:
+        """Those among the rows from `first` on."""
+        rows = first + np.flatnonzero(self.side[first:])
+        limit = np.zeros(len(rows)) if self.pass_fail else (self.target[rows] - offset) / unit
+        return Bounds(rows, limit, 1.0 * self.side[rows])
+
+    def shares(self, unit: float) -> Floats | None:
+        """Each row's standardised noise variance, if it is known."""
+        if self.pass_fail:
+            return np.full(len(self.target), _HIDDEN_NOISE)
+        return None if self.known_std is None else noise_share(self.known_std, unit)
+
+
+class Fit(NamedTuple):
+    posterior: Posterior
+    estimate: Estimate
 
 
 def noise_share(known_std: Floats, unit: float) -> Floats:
-    return np.clip(known_std / unit, LEAST_SHARE**0.5, 1e30) ** 2
+    return np.clip(known_std / unit, _LEAST_SHARE**0.5, 1e30) ** 2
 
 
-def _inflation(estimate: Estimate, training: Training) -> tuple[float, float]:
-    """The factors on the function's variance and on a row's noise that allow for estimated hyperparameters.
+def fit_posterior(options: FitOptions, readings: Readings) -> Fit:
+    training, (offset, unit) = readings.training, offset_and_unit(readings.target)
+    if readings.side.all() and not np.ptp(readings.target):
+        unit = abs(offset) or 1.0  # Bounds that are all alike do not make a constant response.
+    bounds, known = readings.bounds(offset, unit), readings.shares(unit)
+    target, share = (readings.target - offset) / unit, np.ones(training.rows) if known is None else known
+    tuner = Tuner(options, training, known is not None)
+    if len(bounds.rows):
+        replicates = Replicates.of(training, target, share, apart(repeats_of(training), bounds.rows))
+        estimate, replicates = _estimate_with_bounds(tuner, training, replicates, bounds)
+    else:
+        replicates = Replicates.of(training, target, share)
+        estimate = tuner.estimate(replicates)
+    basis, variances, weights = estimate.basis, estimate.variances, estimate.weights
+    noise_free = estimate.mode.hypothesis.noise_free
+    by_function, by_row = inflations(replicates.count, training.rows, noise_free) if options.bayes else (1.0, 1.0)
+    if readings.pass_fail:
+        # The chance of a pass is Φ(mean / standard deviation). With a typical run's, it depends on the mean alone.
+        hidden = 1 / estimate.precision - replicates.share + _HIDDEN_NOISE
+        offset, unit, noise = 0.0, _LOGIT_PER_PROBIT / math.sqrt(max(np.median(hidden), _HIDDEN_NOISE)), 0.0
+    elif known is None:
+        noise = variances.noise * by_row + variances.run * by_function
+    else:
+        noise = (float(np.mean(known)) if readings.new_std is None else (readings.new_std / unit) ** 2) + variances.run
+    if unseen := len(tuner.two_valued):
+        variances = with_unseen_curves(variances, basis, tuner.two_valued, training.codes, target, by_function)
+    posterior = Posterior(basis, replicates, variances, offset, unit)
+    posterior.calibration = VarianceCalibration(by_function, noise, options.bayes, readings.known_std is not None)
+    posterior.pseudo_read, posterior.two_valued = bounds.rows, tuner.two_valued
+    return Fit(posterior.solve(None if unseen else weights), estimate)
 
-    Where the model fits so badly that over 5% of the leave-one-out residuals fall outside, both grow to hold them.
-    """
-    squares, estimated = np.sort(estimate.residuals**2 * estimate.precision), len(training.codes) + 2
-    misfit = max(float(squares[int(0.95 * (len(squares) - 1))]) / 1.96**2, 1.0)
-    by_function, by_row = (misfit * (1 + _ALLOWANCE * min(estimated / n, 1.0)) for n in (len(squares), training.rows))
-    # With no noise to absorb them, errors come from features finer than the runs, which the fit cannot have seen.
-    unseen = _UNSEEN if estimate.variances.noise < _NOISE_FREE else 1.0
-    return by_function * unseen, by_row
+
+def _estimate_with_bounds(
+    tuner: Tuner, training: Training, given: Replicates, bounds: Bounds
+) -> tuple[Estimate, Replicates]:
+    """Hyperparameters and pseudo-readings are improved in turn. Where both settle, they maximise the same evidence."""
+    estimates: list[Estimate] = []
+
+    def solve(replicates: Replicates) -> tuple[Floats, Floats]:
+        earlier = None if len(estimates) in (0, _SECOND_SEARCH) else estimates[-1].mode
+        estimates.append(tuner.estimate(replicates, earlier))
+        return estimates[-1].alpha, estimates[-1].precision
+
+    replicates = propagate(training, given, bounds, solve)
+    return estimates[-1], folded(training, replicates, estimates[-1].variances.noise)
+
+
+def extended(function: Posterior, readings: Readings) -> Posterior:
+    """With the rows that `readings` has beyond the function's, at the same hyperparameters."""
+    training, old, variances, unit = readings.training, function.replicates, function.variances, function.unit
+    first, calibration = len(old.row_target), function.calibration
+    if (known := readings.shares(unit)) is not None:
+        share = known[first:] / variances.noise
+    else:
+        usual = max(calibration.noise - variances.run, _LEAST_SHARE) if calibration.known_noise else 1.0
+        share = np.full(training.rows - first, usual)
+    replicates = Replicates.of(
+        training,
+        np.append(old.row_target, (readings.target[first:] - function.offset) / unit),
+        np.append(old.row_share, share),
+        np.append(old.centre_of_row, old.count + np.arange(len(share))),
+    )
+
+    def solve(replicates: Replicates) -> tuple[Floats, Floats]:
+        solver = CholeskySolver.of(function.basis, replicates, variances, function.solver)
+        return solver.weights(replicates.target)[: replicates.count] / variances.signal, solver.precision
+
+    if len((bounds := readings.bounds(function.offset, unit, first)).rows):
+        replicates = folded(training, propagate(training, replicates, bounds, solve), variances.noise)
+    longer = function.on(replicates, np.append(function.pseudo_read, bounds.rows))
+    longer.solver = CholeskySolver.of(function.basis, replicates, variances, function.solver)
+    return longer.solve()

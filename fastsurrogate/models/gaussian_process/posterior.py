@@ -1,37 +1,31 @@
 """One response's Gaussian process: a kernel expansion that knows how uncertain it is."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._arrays import NO_ROWS, Floats, Ints
 from ..._compiled.kernel import products
 from ...data.training import Training
 from ..fitted import saved_numbers
 from ..kernel.fit import KernelFit
 from ..kernel.replicates import Replicates
-from ..kernel.solver import CholeskySolver
+from .calibration import VarianceCalibration
 
-
-@dataclass(frozen=True)
-class VarianceCalibration:
-    """How the plain posterior variance becomes the one reported, for the standardised response.
-
-    The function's variance is multiplied by `inflation`, and a new measurement adds `noise`. `trend` says whether
-    the trend's own uncertainty counts, and `known_noise` whether the rows' noise was given.
-    """
-
-    inflation: float
-    noise: float
-    trend: bool
-    known_noise: bool
+_POSITIONS = ("pseudo_read", "discounted", "two_valued")
 
 
 class Posterior(KernelFit):
+    """`pseudo_read` has the rows whose readings are bounds, outcomes or `discounted`, and so stand in `replicates` as
+    pseudo-readings. `two_valued` has the inputs whose curves the runs could not show.
+    """
+
     has_std = True
     calibration: VarianceCalibration
+    pseudo_read: Ints = NO_ROWS
+    two_valued: Ints = NO_ROWS
 
     @property
     def depth(self) -> int:
@@ -74,18 +68,16 @@ class Posterior(KernelFit):
         weights[:, :depth] = self._whitened(codes).T * self.solver.signs[:depth] @ self.solver.whitening[:depth, :depth]
         return -2 * self.spreads[0][products.GAIN] * self.gradient(codes, weights)
 
-    def extended(self, training: Training, target: Floats, added_share: Floats) -> Self:
-        """With the rows that `training` has beyond this one's, at the same hyperparameters."""
-        replicates = self.replicates
-        centre_of_row = np.append(replicates.centre_of_row, replicates.count + np.arange(len(added_share)))
-        share = np.append(replicates.row_share, added_share)
-        replicates = Replicates.of(training, (target - self.offset) / self.unit, share, centre_of_row)
-        extended = type(self)(self.basis, replicates, self.variances, self.offset, self.unit)
-        extended.calibration, extended.solver = (
-            self.calibration,
-            CholeskySolver.of(self.basis, replicates, self.variances, self.solver),
-        )
-        return extended.solve()
+    def on(self, replicates: Replicates, pseudo_read: Ints) -> Self:
+        """Yet to be solved, for other rows at the same hyperparameters."""
+        other = type(self)(self.basis, replicates, self.variances, self.offset, self.unit)
+        other.calibration, other.two_valued = self.calibration, self.two_valued
+        other.pseudo_read, other.discounted = pseudo_read, self.discounted
+        return other
+
+    def readings(self, rows: Ints) -> Floats:
+        """What these rows were fitted as, on the modelled scale. For a discounted row it is what the others predict."""
+        return self.offset + self.unit * self.replicates.row_target[rows]
 
     def _whitened(self, codes: Floats) -> Floats:
         return (
@@ -95,16 +87,36 @@ class Posterior(KernelFit):
     def _held_out_std(self, variances: Floats) -> Floats:
         replicates, calibration = self.replicates, self.calibration
         function = np.maximum(variances - self.variances.noise * replicates.share - self.variances.run, 0.0)
-        noise = replicates.row_share if calibration.known_noise else calibration.noise
+        noise = np.full(len(replicates.row_share), calibration.noise)
+        if calibration.known_noise:
+            exact = np.delete(np.arange(len(noise)), self.pseudo_read)
+            noise[exact] = replicates.row_share[exact]
         return self.unit * np.sqrt(calibration.inflation * function[replicates.centre_of_row] + noise)
 
     def state(self) -> dict[str, Any]:
         calibration = asdict(self.calibration)
-        return super().state() | {"doubt": {"widening": calibration.pop("inflation"), **calibration}}
+        state = super().state() | {"doubt": {"widening": calibration.pop("inflation"), **calibration}}
+        optional = {name: getattr(self, name) for name in _POSITIONS} | {"pseudo": self.readings(self.pseudo_read)}
+        return state | {name: values.tolist() for name, values in optional.items() if len(values)}
 
     @classmethod
     def restore(cls, state: dict[str, Any], training: Training, target: Floats) -> Self:
+        counts = (training.rows, training.rows, len(training.codes))
+        positions = {name: _saved_positions(state, name, count) for name, count in zip(_POSITIONS, counts, strict=True)}
+        if len(rows := positions["pseudo_read"]):
+            target = target.copy()
+            target[rows] = saved_numbers(state, "pseudo", rows.shape)
         restored, given = super().restore(state, training, target), state["doubt"]
         inflation, noise = (float(saved_numbers(given, name, (), least=0.0)) for name in ("widening", "noise"))
         restored.calibration = VarianceCalibration(inflation, noise, bool(given["trend"]), bool(given["known_noise"]))
+        vars(restored).update(positions)
         return restored
+
+
+def _saved_positions(state: dict[str, Any], name: str, count: int) -> Ints:
+    if name not in state:
+        return NO_ROWS
+    positions = saved_numbers(state, name, (len(state[name]),), least=0)
+    if (positions >= count).any():
+        raise ValueError(f"{name!r} has a position out of range")
+    return positions.astype(np.int64)

@@ -1,7 +1,6 @@
 """Where a Gaussian process's hyperparameters stand in θ, their bounds, and the priors of `method="bayes"`.
 
-Inputs and response are standardised, so one set of priors serves every table. Each is a centre and a deviation
-on the log scale.
+Inputs and response are standardised, so one set of priors serves every table. They are normal on the log scale.
 """
 
 import math
@@ -14,27 +13,30 @@ from ..._arrays import Floats, Ints
 from ..._compiled.kernel.descent import LOWER, PRIOR_CENTRE, PRIOR_PRECISION, UPPER_BOUND
 from ..._compiled.kernel.likelihood import GROUPS, NOISE, RUN, SIGNAL
 
-# The variances of the trend's terms: slopes, levels (which share the slopes' unless those are free), and curves.
-SLOPES, CURVES, FREE = range(GROUPS, GROUPS + 3)
-LENGTHS = FREE + 1
+# The variances of the trend's curves and of its free slopes. Length scales, slopes' variances and warps follow.
+CURVES, FREE, LENGTHS = range(GROUPS, GROUPS + 3)
 
-# Log variances as (least, most, centre, deviation). A small table cannot rule out much noise, so the prior does not.
-_VARIANCES = {
-    SIGNAL: (math.log(1e-4), math.log(1e4), 0.0, 1.5),
-    NOISE: (math.log(1e-10), math.log(10), -0.8, 2.0),
-    RUN: (math.log(1e-10), math.log(10), -3.0, 2.5),
-    SLOPES: (math.log(1e-6), math.log(1e3), -1.5, 1.2),
-    CURVES: (math.log(1e-6), math.log(1e3), -3.0, 1.2),
-}
-_SHORTEST, _LONGEST = math.log(1e-2), math.log(1e3)
-# Distances grow with √d, so the typical length scale does too. Lengths deviate together, and each by itself.
-_TYPICAL_LENGTH, _TOGETHER, _ALONE = 0.85, 0.6, 0.7
-# Longer length scales need a larger signal to span the same range: this is their correlation.
-_LINK = 0.6
-# A warp is measured by the log of the change in slope between an input's middle and its ends.
-WARP_STD, STEEPEST_WARP = 0.3, 3.0
-# The log variance that stands for none.
-ABSENT = -300.0
+
+class Spread(NamedTuple):
+    """The prior's standard deviations for the kernel, and the most that its variance may be."""
+
+    signal: float
+    lengths_together: float
+    length_alone: float
+    link: float  # Longer length scales need a larger signal to span the same range: this is their correlation.
+    warp: float  # A warp is the log of the change in slope between an input's middle and its ends.
+    most_signal: float
+
+
+_NOISY = Spread(1.5, 0.7, 0.85, 0.6, 0.4, 1e4)
+# Exact readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
+_NOISE_FREE = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e9)
+# Distances grow with √d, so the typical length scale does too.
+_TYPICAL_LENGTH = 0.85
+# Each slope has a variance of its own (sparsity), which is larger where the kernel finds the input active (heredity).
+_SLOPES_TOGETHER, _SLOPE_ALONE, _HEREDITY = 1.2, 1.0, 1.1
+# Log variances that stand for no noise, and for no such term.
+_NO_NOISE, ABSENT = math.log(1e-16), -300.0
 
 
 class Plan(NamedTuple):
@@ -42,43 +44,75 @@ class Plan(NamedTuple):
 
     bayes: bool
     ard: bool
-    linear: bool
     known_noise: bool
     has_runs: bool
     warped: tuple[bool, ...]
 
 
-@lru_cache(64)
-def layout(plan: Plan) -> tuple[Ints, Ints, Floats]:
-    """Each input's place in θ for its length scale and its warp, and the `prior` for inputs of half-range 1.
+class Places(NamedTuple):
+    """For each input, where its length scale, its slope's variance and its warp stand in θ, or −1."""
 
-    The arrays are shared between calls: do not change them.
-    """
-    inputs = len(plan.warped)
-    length_of = LENGTHS + np.arange(inputs) * plan.ard
-    first_warp = int(length_of[-1]) + 1
-    warp_of = np.where(plan.warped, first_warp - 1 + np.cumsum(plan.warped), -1)
-    size = first_warp + sum(plan.warped)
-    prior, covariance = np.zeros((PRIOR_PRECISION + size, size)), np.eye(size)
-    for place, (least, most, centre, deviation) in _VARIANCES.items():
-        prior[:PRIOR_PRECISION, place], covariance[place, place] = (least, most, centre), deviation**2
-    lengths, warps = slice(LENGTHS, first_warp), slice(first_warp, size)
-    prior[LOWER, lengths], prior[UPPER_BOUND, lengths] = _SHORTEST, _LONGEST
-    prior[PRIOR_CENTRE, lengths] = math.log(_TYPICAL_LENGTH * math.sqrt(inputs))
-    covariance[lengths, lengths] = _TOGETHER**2 + _ALONE**2 * covariance[lengths, lengths]
-    covariance[SIGNAL, lengths] = covariance[lengths, SIGNAL] = _LINK * _TOGETHER * _VARIANCES[SIGNAL][3]
-    prior[LOWER, warps], prior[UPPER_BOUND, warps] = -STEEPEST_WARP, STEEPEST_WARP
-    covariance[warps, warps] *= WARP_STD**2
-    if plan.bayes:
-        prior[PRIOR_PRECISION:] = np.linalg.inv(covariance)
+    length: Ints
+    slope: Ints
+    warp: Ints
+    size: int
+
+
+class Prior(NamedTuple):
+    """`packed` is for `descend`, and `free` is 1 for a hyperparameter that is not fixed."""
+
+    packed: Floats
+    free: Floats
+    log_determinant: float
+
+
+@lru_cache(16)
+def places(plan: Plan) -> Places:
+    """The arrays are shared between calls: do not change them."""
+    inputs = np.arange(len(plan.warped))
+    length = LENGTHS + inputs * plan.ard
+    slope = length[-1] + 1 + inputs if plan.bayes else np.full(len(inputs), -1)
+    last = int(max(length[-1], slope[-1]))
+    return Places(length, slope, np.where(plan.warped, last + np.cumsum(plan.warped), -1), last + 1 + sum(plan.warped))
+
+
+@lru_cache(32)
+def prior(plan: Plan, noise_free: bool = False, warps: bool = True) -> Prior:
+    """The arrays are shared between calls: do not change them."""
+    at, spread = places(plan), _NOISE_FREE if noise_free else _NOISY
+    packed = np.zeros((PRIOR_PRECISION + at.size, at.size))
+    # θ is its centre plus these loadings times independent draws: its own, and one each that lengths and slopes share.
+    loadings = np.eye(at.size, at.size + 2)
+
+    def put(where: Ints | int, least: float, most: float, centre: float, deviation: float) -> None:
+        packed[LOWER, where], packed[UPPER_BOUND, where] = math.log(least), math.log(most)
+        packed[PRIOR_CENTRE, where], loadings[where, where] = centre, deviation
+
+    def fix(where: Ints | int, value: float) -> None:
+        packed[:PRIOR_PRECISION, where] = value
+
+    # With known noise, the noise floor must not pass for noise, and it grows with the kernel's variance.
+    most_signal = 1e3 if plan.known_noise and not noise_free else spread.most_signal
+    put(SIGNAL, 1e-4, most_signal, -0.6 * plan.bayes, spread.signal * math.sqrt(1 - spread.link**2))
+    # A small table cannot rule out much noise, so the prior does not.
+    put(NOISE, 1e-10, 10, -0.8, 2.0)
+    put(RUN, 1e-10, 10, -3.3, 2.5)
+    put(CURVES, 1e-6, 1e3, -2.5, 1.2)
+    put(at.length, 1e-2, 1e3, math.log(_TYPICAL_LENGTH * math.sqrt(len(at.length))), spread.length_alone)
+    loadings[at.length, -1], loadings[SIGNAL, -1] = spread.lengths_together, spread.link * spread.signal
+    put(at.warp[at.warp >= 0], math.exp(-3 * warps), math.exp(3 * warps), 0.0, spread.warp)
     # A free slope has a prior so wide that it only settles collinear inputs.
-    prior[:PRIOR_PRECISION, FREE] = math.log(1e2 if plan.bayes else 1e10)
-    if not plan.bayes:
-        prior[:PRIOR_PRECISION, [SLOPES, CURVES]] = 0.0
-    if not (plan.bayes and plan.has_runs):
-        prior[:PRIOR_PRECISION, RUN] = ABSENT
-    if plan.known_noise:
-        prior[:PRIOR_PRECISION, NOISE] = 0.0
-        # The noise floor grows with the kernel's variance, and must not pass for noise.
-        prior[UPPER_BOUND, SIGNAL] = math.log(1e3)
-    return length_of, warp_of, prior
+    fix(FREE, math.log(1e2 if plan.bayes else 1e10))
+    if plan.known_noise or noise_free:
+        fix(NOISE, 0.0 if plan.known_noise else _NO_NOISE)
+    if noise_free or not (plan.bayes and plan.has_runs):
+        fix(RUN, ABSENT)
+    log_determinant = 0.0
+    if plan.bayes:
+        put(at.slope, 1e-6, 1e3, -2.1, _SLOPE_ALONE)
+        loadings[at.slope, -2], loadings[at.slope, at.length] = _SLOPES_TOGETHER, -_HEREDITY
+        packed[PRIOR_PRECISION:] = np.linalg.inv(loadings @ loadings.T)
+        log_determinant = np.linalg.slogdet(packed[PRIOR_PRECISION:])[1]
+    else:
+        fix(CURVES, 0.0)
+    return Prior(packed, 1.0 * (packed[LOWER] < packed[UPPER_BOUND]), log_determinant)

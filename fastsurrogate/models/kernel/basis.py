@@ -73,6 +73,12 @@ class Basis:
     def of_inputs(self, chosen: list[int]) -> Self:
         return replace(self, **{name: getattr(self, name)[chosen] for name in ("levels", *_PER_INPUT)})
 
+    def centred_midway(self, inputs: Ints) -> Self:
+        """With these inputs' curves level between the ends of their range."""
+        shift = np.zeros(len(self.low))
+        shift[inputs] = (self.low + self.high)[inputs] / 2
+        return replace(self, centre=self.centre + shift * self.scale, low=self.low - shift, high=self.high - shift)
+
     def spec(self, stretch: Floats | float) -> Floats:
         return pack_spec(KINDS[self.kernel], np.where(self.levels > 0, stretch / self.scale, np.inf), self.degree)
 

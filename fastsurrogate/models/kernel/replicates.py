@@ -16,7 +16,8 @@ from ...data.training import Training
 class Replicates:
     """Each row belongs to a centre, whose `target` is its rows' weighted mean.
 
-    The noise of a row, and that of a centre, is its `share` times a common variance.
+    The noise of a row, and that of a centre, is its `share` times a common variance. While hyperparameters are
+    sought, a centre may also have a `fixed_noise`.
     """
 
     centre_of_row: Ints
@@ -26,6 +27,7 @@ class Replicates:
     target: Floats
     share: Floats
     runs: Ints
+    fixed_noise: Floats | float = 0.0
 
     @classmethod
     def of(cls, training: Training, target: Floats, share: Floats, centre_of_row: Ints | None = None) -> Self:
@@ -49,7 +51,7 @@ class Replicates:
     def repeats(self) -> int:
         return len(self.row_target) - len(self.target)
 
-    @property
+    @cached_property
     def scatter(self) -> float:
         """The rows' sum of squares about their centres, each over its share."""
         if not self.repeats:
@@ -87,7 +89,8 @@ class Replicates:
         rows = np.isin(self.centre_of_row, chosen)
         centre_of_row = np.searchsorted(chosen, self.centre_of_row[rows])
         centres = self.codes.take(chosen, 1), self.target[chosen], self.share[chosen], renumbered(self.runs[chosen])
-        return Replicates(centre_of_row, self.row_target[rows], self.row_share[rows], *centres)
+        fixed_noise = np.broadcast_to(self.fixed_noise, self.count)[chosen]
+        return Replicates(centre_of_row, self.row_target[rows], self.row_share[rows], *centres, fixed_noise)
 
 
 def repeats_of(training: Training) -> Ints:

@@ -74,6 +74,7 @@ class CholeskySolver:
         floor = noise_floor(count) * variances.signal * max(parallel_map(fill, tiles(count - known)), default=1.0)
         diagonal = np.arange(count - known)
         added[known + diagonal, diagonal] += np.hypot(variances.noise * replicates.share[known:], floor)
+        added[known + diagonal, diagonal] += np.broadcast_to(replicates.fixed_noise, count)[known:]
         if earlier:
             inverse = matrix[:known, :known]
             inverse[:] = earlier.whitening[:known, :known]
