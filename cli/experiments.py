@@ -69,8 +69,6 @@ class Experiments:
         settings = self._settings(responses, columns) | ({} if family.method is None else {"method": family.method})
         if family.method is not None and "method" not in model.get_params():
             raise ValueError(f"--method is for a Gaussian process, not for --model {family.model}")
-        if columns.keep_outliers and "outliers" in model.get_params():  # The other families discount nothing.
-            settings["outliers"] = "keep"
         typed = assignments("--set", family.set, list(model.get_params()))
         if both := [name for name in typed if name in settings]:
             raise ValueError(f"--set {both[0]} is already settled by another option")
@@ -91,6 +89,7 @@ class Experiments:
             "categorical": names_in("--categorical", columns.categorical, self.inputs),
             "transform": {name: "log" if in_logs[name] else None for name in responses if name in in_logs},
             "response_range": ranges_in(columns.range, responses),
+            "outliers": "keep" if columns.keep_outliers else None,
             "log_inputs": {name: in_logs[name] for name in self.inputs if name in in_logs},
         }
         return {name: value for name, value in settings.items() if value}

@@ -85,4 +85,10 @@ def _settings(model: Model, axes: Mapping[int, Floats], most_runs: int) -> Float
     settings[:] = np.expand_dims(codes, tuple(range(1, 1 + len(axes))))
     for position, values in zip(axes, np.ix_(*axes.values()), strict=True):
         settings[position] = values[..., None]
+    for total in model._surrogate.region.totals:
+        # The other parts of a mixture make room in their own proportions, or equally where they were all 0.
+        chosen, others = [row for row in total.rows if row in axes], [row for row in total.rows if row not in axes]
+        if chosen and others:
+            weights = np.abs(settings[others]) + 1e-12 * abs(total.value or 1)
+            settings[others] = weights / weights.sum(axis=0) * (total.value - settings[chosen].sum(axis=0))
     return settings

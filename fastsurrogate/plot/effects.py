@@ -29,6 +29,7 @@ def main_effects(model: Model, responses: Names = None, inputs: Names = None) ->
     """Each response against each input, averaged over the settings that the other inputs had in the runs.
 
     A model with intervals adds a band that holds this average with 95% probability. Discounted readings are left out.
+    As one part of a mixture changes, the others keep their proportions and the total.
 
     Parameters
     ----------

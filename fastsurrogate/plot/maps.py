@@ -152,7 +152,7 @@ def _maps(
     """`varied` has a square of codes for some inputs, `placed` takes those to the page, and `frame` draws the axes."""
     problem, levels, rows = section.problem, section.levels, list(varied)
     names = style.chosen("responses", responses, [response.name for response in problem.responses.values()])
-    size = (3.7, 3.0) if len(levels) < 3 else (2.9, 2.6)
+    size = (5.2, 4.2) if len(names) * len(levels) == 1 else (3.7, 3.0) if len(levels) < 3 else (2.9, 2.6)
     figure, panels = style.panels(len(names) * len(levels), None if section.by is None else len(levels), size)
     batches, words = section.batches(varied), Words(section.models)
     page = placed(np.reshape(list(varied.values()), (len(rows), -1))).reshape(2, _SIDE, _SIDE)

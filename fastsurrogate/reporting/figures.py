@@ -94,7 +94,7 @@ def _effects(findings: Findings, shown: list[str]) -> Iterator[Picture]:
     for model in findings.models:
         if names := [name for name in model.responses_ if name in shown]:
             yield _main_effects(model, names, min(MOST_INPUTS, _MOST_EFFECT_PANELS // len(shown)), some)
-            if len(model.inputs_) > 1:
+            if len(model.inputs_) > 1 and not model._surrogate.region.totals:  # No part of a mixture varies alone.
                 yield from _joint_effects(model, names)
 
 
@@ -102,6 +102,8 @@ def _main_effects(model: Model, names: list[str], most_inputs: int, remark: str)
     strongest = by_influence([model])[:most_inputs]
     inputs = [name for name in model.inputs_ if name in strongest]
     caption = "What changing one input does, averaged over the runs' other settings. Flat means little effect."
+    if model._surrogate.region.totals:
+        caption += " The other parts of the mixture keep their proportions."
     if len(inputs) < len(model.inputs_):
         caption += f" These are the {len(inputs)} of {len(model.inputs_)} inputs with the largest effects."
     return _picture(effects.main_effects(model, names, inputs), "Main effects", caption + remark)

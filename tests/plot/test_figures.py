@@ -214,3 +214,12 @@ def test_residuals_in_run_order_follow_the_rows_and_skip_gaps(edm):
     rows, errors = marked(fs.plot.residuals(validation, against="order").axes[0], "o").T
     assert rows.tolist() == [5, 6, 7, *range(9, 23)]
     assert_allclose(errors, (y - validation.predictions["Ra"]).drop(8))
+
+
+def test_a_parts_main_effect_keeps_the_mixtures_total():
+    shares = pd.DataFrame(np.random.default_rng(0).dirichlet([2, 2, 2], 20), columns=list("abc"))
+    model = fs.ResponseSurface(degree=1).fit(shares, (shares["b"] + shares["c"]).rename("y"))
+    a, curve = fs.plot.main_effects(model, inputs="a").axes[0].lines[-1].get_xydata().T
+    b, other = fs.plot.main_effects(model, inputs="b").axes[0].lines[-1].get_xydata().T
+    assert_allclose(curve, 1 - a, atol=1e-9)
+    assert_allclose(other, 1 - (1 - b) * (shares["a"] / (1 - shares["b"])).mean(), atol=1e-9)
