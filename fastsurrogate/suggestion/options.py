@@ -1,0 +1,135 @@
+"""Where the next run may be: anywhere in the input space, or among listed candidates."""
+
+from collections.abc import Callable, Collection
+from typing import Protocol
+
+import numpy as np
+
+from .._arrays import Bools, Floats
+from .._settings import listed
+from ..optimize.problem import Problem
+from .maximizing import SCATTERED, explore
+
+Score = Callable[[Floats], Floats]
+
+# Settings within this share of each continuous range are the same run.
+_RESOLUTION = 1e-5
+# Below every log score, so that settings which are not allowed come last, the worst last of all.
+_FORBIDDEN = -1e150
+_PIECE = 4096
+
+
+class Options(Protocol):
+    """`tolerance` is how far apart two settings may be in each input and still be one run."""
+
+    tolerance: Floats
+
+    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
+        """Allowed settings, among which is the one with the highest score, and their scores."""
+
+    def spread(self, count: int) -> Floats:
+        """At most so many allowed settings, from all over."""
+
+    def holds(self, settings: Floats) -> Bools:
+        """Whether each run is one that the next should be compared with."""
+
+
+class Anywhere:
+    """`fixed` has the code of each input that is held, by row."""
+
+    def __init__(self, problem: Problem, fixed: dict[int, Floats], random: np.random.Generator) -> None:
+        self.problem, self.space, self.fixed, self.random = problem, problem.space, fixed, random
+        space = self.space
+        self._restricted = bool(space.limits or space.followers or space.totals)
+        self._spacing = np.array(
+            [1 / len(space.choices[j]) if j in space.choices else 0 for j in range(problem.inputs)]
+        )
+        in_logs = np.array([domain.log for domain in space.domains.values()])
+        self.tolerance = _RESOLUTION * np.where(in_logs, space.lower, space.upper - space.lower) * (self._spacing == 0)
+
+    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
+        tried = []
+
+        def score_units(units: Floats) -> Floats:
+            tried.append(settings := self._settings(units))
+            if not self._restricted:
+                return score(settings)
+            excess = self.space.excess(settings)
+            return np.where(excess > 0, _FORBIDDEN * (1 + np.minimum(excess, 1e100)), score(settings))
+
+        scores = explore(score_units, self.space.to_unit(good), self._scatter(SCATTERED), self._spacing, self.random)
+        allowed = scores > _FORBIDDEN
+        return np.hstack(tried).compress(allowed, axis=1), scores[allowed]
+
+    def spread(self, count: int) -> Floats:
+        settings = self._settings(self._scatter(count).clip(0.0, 1.0))
+        return settings.compress(self.space.contains(settings), axis=1)
+
+    def holds(self, settings: Floats) -> Bools:
+        return _within(self.problem, settings, range(len(settings)), self.fixed)
+
+    def _scatter(self, count: int) -> Floats:
+        """Points of the unit cube, or just outside it so that some fall on its faces."""
+        units = self.random.uniform(-0.05, 1.05, (len(self._spacing), count))
+        if self._restricted:
+            units[:, ::2] = self.space.to_unit(self.space.sample(len(units[0, ::2]), self.random))
+        return units
+
+    def _settings(self, units: Floats) -> Floats:
+        settings = self.space.from_unit(units)
+        for row, code in self.fixed.items():
+            settings[row] = code
+        return self.space.snap(settings) if self.space.followers else settings
+
+
+class Candidates:
+    """Those of the `given` settings that meet the limits on inputs and lie within the `bounded` inputs' bounds."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        fixed: dict[int, Floats],
+        random: np.random.Generator,
+        given: Floats,
+        bounded: Collection[str],
+    ) -> None:
+        self.problem, self.fixed, self.random = problem, fixed, random
+        self.bounded, self.tolerance = problem.rows_of(bounded), np.zeros(len(given))
+        allowed = self.holds(given)
+        for row in self.bounded:
+            if row in problem.space.choices:
+                allowed &= np.isin(given[row], problem.space.choices[row])
+        if not allowed.any() and not fixed:
+            rules = [*(f"the bounds of {name}" for name in bounded), *map(str, problem.space.limits)]
+            raise ValueError(f"no candidates are left: none of the {len(allowed):,} is within {listed(rules)}")
+        self.settings = given.compress(allowed, axis=1)
+
+    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
+        starts = range(0, self.settings.shape[1], _PIECE)
+        scores = [score(self.settings[:, start : start + _PIECE].copy()) for start in starts]
+        return self.settings, np.concatenate([np.empty(0), *scores])
+
+    def spread(self, count: int) -> Floats:
+        return self.settings.take(self.random.permutation(self.settings.shape[1])[:count], axis=1)
+
+    def holds(self, settings: Floats) -> Bools:
+        return _within(self.problem, settings, self.bounded, self.fixed)
+
+
+def _within(problem: Problem, settings: Floats, rows: Collection[int], fixed: dict[int, Floats]) -> Bools:
+    """Whether each setting has the `fixed` codes, meets the limits on inputs, and is within these rows' ranges."""
+    space, rows = problem.space, list(rows)
+    inside = ((settings[rows] >= space.lower[rows, None]) & (settings[rows] <= space.upper[rows, None])).all(axis=0)
+    for row in rows:
+        if problem.factors.categorical[row]:
+            inside &= np.isin(settings[row], space.choices[row])
+    for row, code in fixed.items():
+        inside &= settings[row] == code
+    if space.limits:
+        batch = problem.batch(settings.shape[1])
+        batch[: len(settings)] = settings
+        problem.derive(batch, [row for row in problem.trees if row >= len(settings)])
+        for limit in space.limits:
+            slack = 0.0 if limit.strict else 1e-12 * abs(limit.value)
+            inside &= limit.sign * (batch[problem.names.index(limit.name)] - limit.last) <= slack
+    return inside
