@@ -1,7 +1,6 @@
 from . import datasets as datasets
 from . import plot as plot
 from . import progress as progress
-from ._compiled.point.predictor import Predictor as Predictor
 from ._parallel import get_threads as get_threads
 from ._parallel import set_threads as set_threads
 from .assess.comparison import compare as compare
@@ -12,9 +11,11 @@ from .data.augmentation import augment as augment
 from .data.augmentation import augmentation_check as augmentation_check
 from .data.splitting import split as split
 from .designs import taguchi as taguchi
+from .designs.sheet import design as design
 from .exceptions import CellError as CellError
 from .exceptions import CoarseGridError as CoarseGridError
 from .exceptions import NotFittedError as NotFittedError
+from .export.workbook import export_workbook as export_workbook
 from .io.atomic import atomic as atomic
 from .io.reading import read_pieces as read_pieces
 from .io.reading import read_table as read_table
@@ -23,6 +24,7 @@ from .models.base import Model as Model
 from .models.gaussian_process.model import GaussianProcess as GaussianProcess
 from .models.lssvm.model import LSSVM as LSSVM
 from .models.mggp.model import MGGP as MGGP
+from .models.predictor import Predictor as Predictor
 from .models.response_surface.model import ResponseSurface as ResponseSurface
 from .models.storage.loading import load as load
 from .models.validation import Validation as Validation

@@ -12,9 +12,9 @@ from ..models.kernel.expansion import KernelExpansion
 from ..models.surrogate import Surrogate
 from ..models.symbolic.tree_sum import TreeSum
 from ..models.transforms import IDENTITY, Transform
-from .languages import Lines
 from .names import greek_name
 from .parts import InputPart, input_parts
+from .writer import Lines
 
 # Tables are cut into blocks that fit a page.
 _TABLE_ROWS, _TABLE_COLUMNS = 40, 3
@@ -37,19 +37,25 @@ _KERNELS = {
 
 def latex(surrogate: Surrogate, family: str, responses: Sequence[int]) -> Lines:
     """[x = a] is 1 where the input x has the level a, and else 0."""
-    factors = surrogate.training.factors
+    factors = surrogate.training.modelled.factors
     lines = [f"% {family}, exported by fastsurrogate. Needs the amsmath package."]
     lines.append("% A condition in square brackets is 1 where it holds, and 0 elsewhere.")
+    if log_inputs := surrogate.training.log_inputs:
+        lines += ["", "Below, these names stand for their logarithms:"]
+        for position, floor in log_inputs.floors.items():
+            name = _text(factors.names[position])
+            lines.append(rf"\[{name} \leftarrow \ln \max({name}, {_number(floor)})\]")
     for response in responses:
         fitted = surrogate.responses[response]
         function, left = fitted.function, _text(fitted.name)
         lines.append("")
-        if not fitted.transform.is_identity:
-            lines.append(rf"\[{left} = {_in_units(fitted.transform)}\]")
+        if fitted.transform != fitted.transform.bare:
+            low, high = (_number(end).replace("inf", r"\infty") for end in fitted.transform.range)
+            lines.append(rf"Near the ends of its range, $[{low}, {high}]$, the model bends ${left}$ to stay within it.")
+        if not fitted.transform.bare.is_identity:
+            lines.append(rf"\[{left} = {_in_units(fitted.transform.bare)}\]")
             left = "f"
-        lines += (
-            _tree_sum(left, function, factors) if isinstance(function, TreeSum) else _expansion(left, function, factors)
-        )
+        lines += (_tree_sum if isinstance(function, TreeSum) else _expansion)(left, function, factors)
     return lines
 
 

@@ -15,6 +15,13 @@ MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{0,14}[1-9])?")
 
 
+class Exact(float):
+    """XlsxWriter formats a number to 16 digits, which is one too few to get it back."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).upper().removesuffix(".0")
+
+
 def write_sheet(pieces: Iterable[pd.DataFrame], path: Path, verbatim: Collection[str]) -> None:
     with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
         sheet, row = book.add_worksheet(), 0
@@ -39,7 +46,7 @@ def _write_cell(sheet: Worksheet, row: int, column: int, cell: object) -> None:
     if isinstance(cell, bool | np.bool_):
         sheet.write_boolean(row, column, bool(cell))
     elif isinstance(cell, int | float | np.integer | np.floating) and math.isfinite(cell):
-        sheet.write_number(row, column, float(cell))
+        sheet.write_number(row, column, Exact(cell))
     elif pd.isna(cell) is not True:
         if len(text := str(cell)) > MAX_CHARACTERS:
             raise ValueError(f"row {row + 1} has a text of over {MAX_CHARACTERS:,} characters; write a .csv file")

@@ -35,8 +35,8 @@ def write_table(
 ) -> None:
     """Write a table that is safe to open in a spreadsheet. The file appears complete or not at all.
 
-    In CSV, numbers keep every digit, and text that a spreadsheet would take for a formula, a number or a date gets
-    an apostrophe in front, which `read_table` removes. A workbook holds text as text, and numbers to 16 digits.
+    Numbers keep every digit. In CSV, text that a spreadsheet would take for a formula, a number or a date gets
+    an apostrophe in front, which `read_table` removes. A workbook holds text as text.
 
     Parameters
     ----------

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 import fastsurrogate as fs
 from fastsurrogate._trees import BINARY, apply, constant, level, variable
+from fastsurrogate.export import export
 from fastsurrogate.export.languages import LANGUAGES
 from fastsurrogate.export.names import Namespace
 from fastsurrogate.models.symbolic.tree_sum import OPERATOR_COSTS, TreeSum
@@ -22,10 +24,11 @@ MODELS = [
     fs.GaussianProcess(method="ml"),
     fs.GaussianProcess(kernel="matern52", trend="linear"),
     fs.GaussianProcess(kernel="matern32", ard=False, method="ml", trend="linear"),
-    fs.LSSVM(),
+    fs.LSSVM(log_inputs=["size"]),
     fs.LSSVM(kernel="poly", degree=3),
     fs.MGGP(population=40, generations=10, runs=1),
     fs.ResponseSurface(),
+    fs.ResponseSurface(degree=1, log_inputs=["size"], response_range={"force": (0, 4.6)}),
 ]
 AWKWARD_INPUTS = [
     *(
@@ -59,16 +62,16 @@ def mixed_table(count, seed):
     return X, pd.DataFrame({"force": signal + random.normal(0, 0.05, count), "life": np.exp(2 * signal)})
 
 
-def python_functions(model, folder):
+def python_functions(model, folder, **extras):
     namespace = {}
-    exec(model.export("python"), namespace)
+    exec(export(model._surrogate, "Model", "python", **extras), namespace)
     return {name: one for name, one in namespace.items() if inspect.isfunction(one)}
 
 
-def c_functions(model, folder):
+def c_functions(model, folder, **extras):
     if shutil.which("cc") is None:
         pytest.skip("there is no C compiler")
-    source = model.export("c")
+    source = export(model._surrogate, "Model", "c", **extras)
     (folder / "model.c").write_text(source, encoding="ascii")
     # Without -std, the compiler and <math.h> claim more names.
     subprocess.run(["cc", "-Wall", "-Werror", "-fsyntax-only", "model.c"], cwd=folder, check=True)
@@ -78,18 +81,25 @@ def c_functions(model, folder):
         ctypes.CDLL(folder / "model.so"),
         ctypes.CFUNCTYPE(*[ctypes.c_double] * (len(model.inputs_) + 1)),
     )
-    return {name: signature((name, library)) for name in re.findall(r"^double (\w+)\(", source, re.MULTILINE)}
+
+    def gradient(name, *point):
+        out = (ctypes.c_double * len(point))()
+        library[name](*map(ctypes.c_double, point), out)
+        return list(out)
+
+    found = re.findall(r"^(double|void) (\w+)\(", source, re.MULTILINE)
+    return {name: signature((name, library)) if kind == "double" else partial(gradient, name) for kind, name in found}
 
 
 @pytest.fixture(params=[python_functions, c_functions])
 def functions_of(request, tmp_path):
-    return lambda model: request.param(model, tmp_path)
+    return lambda model, **extras: request.param(model, tmp_path, **extras)
 
 
 def assert_agrees(model, functions, points):
     expected = model.predict(points).reshape(len(points), -1).T
     for function, response, values in zip(functions.values(), model._responses, expected, strict=True):
-        fitted, scale = response.function, lambda y, to=response.transform: to.forward(np.asarray(y))
+        fitted, scale = response.function, lambda y, to=response.transform: to.bare.forward(np.asarray(y))
         cancelling = 100 * np.finfo(float).eps * np.abs(getattr(fitted, "weights", 0)).sum()
         found = [function(*point) for point in points]
         np.testing.assert_allclose(scale(found), scale(values), rtol=0, atol=1e-9 * np.ptp(scale(values)) + cancelling)
@@ -106,6 +116,26 @@ def test_code_agrees_with_predict_inside_and_beyond_the_runs(model, functions_of
     functions = functions_of(model)
     assert list(functions) == ["force", "life"]
     assert_agrees(model, functions, X.to_numpy())
+
+
+def test_standard_deviations_and_gradients_agree(model, functions_of):
+    points = model._training.factors.points(model._training.factors.codes(mixed_table(6, seed=5)[0]))
+    points[0, 2] += 1.0  # Beyond the trend's reach.
+    has_std = hasattr(model, "predict_interval")
+    functions = functions_of(model, std=has_std, gradient=True)
+    for position, name in enumerate(model.responses_):
+        slopes = model.gradient(points)[:, position]
+        found = np.array([functions[f"{name}_gradient"](*point) for point in points])
+        assert (np.abs(found - slopes) <= 1e-6 * np.abs(slopes).max(axis=0)).all()
+        if has_std:
+            expected = model.predict(points, return_std=True)[1][:, position]
+            np.testing.assert_allclose([functions[f"{name}_std"](*point) for point in points], expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("language", "cause"), [("c", "gives none"), ("matlab", "not in 'matlab'")])
+def test_a_standard_deviation_that_cannot_be_exported_is_refused(edm, language, cause):
+    with pytest.raises(ValueError, match=cause):
+        export(fs.LSSVM().fit(*edm)._surrogate, "LSSVM", language, std=True)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +157,7 @@ def test_python_works_in_double_precision_whatever_it_is_given(edm_ml):
 
 
 def test_every_tree_operator_and_its_brackets(edm, functions_of):
-    model = fs.ResponseSurface().fit(edm[0], edm[1]["Ra"])
+    model = fs.ResponseSurface(transform=None).fit(edm[0], edm[1]["Ra"])
     leaves = [variable(1, 9, 0.25), level(0, 1), constant(-1.5), apply("subtract", variable(2), constant(-1))]
     unary = [apply(name, leaf) for name in OPERATOR_COSTS if name not in BINARY for leaf in leaves]
     binary = [name for name in OPERATOR_COSTS if name in BINARY]
@@ -137,7 +167,9 @@ def test_every_tree_operator_and_its_brackets(edm, functions_of):
     model._responses[0] = replace(
         model._responses[0], function=TreeSum(-2.0, zip(weights, unary + nested, strict=True))
     )
-    assert_agrees(model, functions_of(model), np.array([[0, 9, 2], [1, 5, 7], [1, 12.3, 4]]))
+    points, functions = np.array([[0, 9, 2], [1, 5, 7], [1, 12.3, 4]]), functions_of(model, gradient=True)
+    np.testing.assert_allclose([functions["Ra_gradient"](*one) for one in points], model.gradient(points), rtol=1e-9)
+    assert_agrees(model, {"Ra": functions["Ra"]}, points)
 
 
 @pytest.fixture(scope="module", params=[fs.GaussianProcess(n_starts=1), fs.ResponseSurface(degree=1)], ids=repr)

@@ -15,14 +15,14 @@ import fastsurrogate as fs
 from fastsurrogate.io.appending import append_rows
 from fastsurrogate.io.reading import pieces_as_typed
 
-TABLE = pd.DataFrame({"=T": ["-20 °C", "=1+1", "007"], "Ra µm": [0.1, np.nan, 3.0], "ok": [True, False, True]})
+TABLE = pd.DataFrame({"=T": ["-20 °C", "=1+1", "007"], "Ra µm": [0.1 + 0.2, np.nan, 3.0], "ok": [True, False, True]})
 
 
 def test_a_workbook_holds_text_as_text(tmp_path):
     fs.write_table([TABLE[:1], TABLE[1:]], path := tmp_path / "out.xlsx")
     cells = openpyxl.load_workbook(path).active["A"]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in ["=T", *TABLE["=T"]]]
-    assert_frame_equal(fs.read_table(path), TABLE)
+    assert_frame_equal(fs.read_table(path), TABLE, check_exact=True)
 
 
 @pytest.mark.parametrize(("last", "start"), [("Größe", b"\xef\xbb\xbfa\nplain\n"), ("size", b"a\nplain\n")])

@@ -1,0 +1,146 @@
+"""The steps that evaluate a kernel expansion, its slopes, and a Gaussian process's variance."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._compiled.kernel.products import GAIN, NOISE, PRIOR, UNIT
+from ..data.factors import Factors
+from ..models.gaussian_process.posterior import Posterior
+from ..models.kernel.expansion import KernelExpansion
+from .expressions import total
+from .parts import InputPart, input_parts
+from .writer import Let, Summands, Writer, number, signed
+
+
+class _Placed(NamedTuple):
+    """One input: its coordinate or level, its trend's features, and for a number the slopes of both."""
+
+    coordinate: str
+    features: list[str]
+    coordinate_slope: str = ""
+    feature_slopes: Sequence[str] = ()
+
+
+class ExpansionSteps:
+    """`inputs` name the modelled inputs, with a level as the number that stands for it."""
+
+    def __init__(self, writer: Writer, function: KernelExpansion, factors: Factors, inputs: Sequence[str]) -> None:
+        self._writer, self._function, self._parts = writer, function, input_parts(function, factors)
+        self._placed = [
+            self._place(j + 1, part, one) for j, (part, one) in enumerate(zip(self._parts, inputs, strict=True))
+        ]
+
+    def mean(self) -> str:
+        return self._with_trend(self._over_centres()[0][0])
+
+    def mean_and_scale(self) -> tuple[str, str]:
+        """The second is the standard deviation of a new measurement."""
+        writer, function = self._writer, self._function
+        assert isinstance(function, Posterior)
+        (weighted,), kernels = self._over_centres(keep=True)
+        depth, spread = function.depth, function.spreads[1]
+        trend = [*(one for placed in self._placed for one in placed.features), "1.0"][
+            : depth - function.centres.shape[1]
+        ]
+        squares = writer.squares(
+            function.solver.whitening[:depth, :depth], function.solver.signs[:depth], kernels, trend
+        )
+        variance = writer.let("variance", f"{number(spread[PRIOR])} - {writer.product(number(spread[GAIN]), squares)}")
+        root = writer.call("sqrt", f"{writer.call('maximum', variance, '0.0')} + {number(spread[NOISE])}")
+        return self._with_trend(weighted), writer.let("scale", writer.product(root, number(spread[UNIT])))
+
+    def mean_and_slopes(self) -> tuple[str, list[str]]:
+        writer, (weighted, *pulls) = self._writer, self._over_centres(slopes=True)[0]
+        slopes, remaining = [], iter(pulls)
+        for part, placed in zip(self._parts, self._placed, strict=True):
+            terms = [] if part.levels else [f"+ {writer.product(next(remaining), placed.coordinate_slope)}"]
+            terms += [writer.product(signed(w), one) for w, one in zip(part.trend, placed.feature_slopes, strict=False)]
+            slopes.append(f"{total(writer, 'slope', terms)} {writer.over} {number(part.scale)}" if terms else "0.0")
+        return self._with_trend(weighted), slopes
+
+    def _with_trend(self, weighted: str) -> str:
+        pairs = (
+            pair
+            for part, one in zip(self._parts, self._placed, strict=True)
+            for pair in zip(part.trend, one.features, strict=True)
+        )
+        terms = [self._writer.product(signed(weight), feature) for weight, feature in pairs]
+        # The constant comes last, so that a large one does not round the terms.
+        return total(self._writer, "total", [f"+ {weighted}", *terms, signed(self._function.weights[-1])])
+
+    def _place(self, j: int, part: InputPart, given: str) -> _Placed:
+        writer, unbounded, count = self._writer, self._function.basis.unbounded, len(part.trend)
+        let, product, call = writer.let, writer.product, writer.call
+        if part.levels:
+            return _Placed(given, [call("equal", given, number(level)) for level in part.levels[:count]])
+        z = bent = let(f"z{j}", product(f"({given} {signed(-part.centre)})", number(1 / part.scale)))
+        c, stretch = z, number(part.stretch)
+        if part.warp or count > unbounded:
+            c = let(f"c{j}", call("clip", z, number(part.low), number(part.high)))
+        slope, inside = stretch, call("equal", z, c)
+        if part.warp:
+            grown = let(f"s{j}", call("decay", product(number(-part.warp), c)))
+            bent = f"({product(f'({grown} - 1.0)', number(1 / part.warp))} + {product(grown, f'({z} - {c})')})"
+            slope = product(stretch, grown)
+        features = [z if unbounded else c, product(c, c)][:count]
+        return _Placed(
+            let(f"u{j}", product(stretch, bent)),
+            features,
+            slope,
+            ["1.0" if unbounded else inside, product("2.0", c, inside)],
+        )
+
+    def _over_centres(self, keep: bool = False, slopes: bool = False) -> tuple[list[str], str | None]:
+        """Σ weight × kernel, and with `slopes` its slope along each numeric input's coordinate."""
+
+        def work(let: Let, row: list[str]) -> Summands:
+            weight, *centre = row
+            kernel, pulls = (self._polynomial if self._function.basis.kernel == "poly" else self._stationary)(
+                let, centre
+            )
+            terms = [self._writer.product(weight, term) for term in (kernel, *(pulls if slopes else ()))]
+            return Summands(terms, kernel if keep else None)
+
+        columns = {"weight": self._function.weights[: self._function.centres.shape[1]]}
+        return self._writer.sums(columns | {f"v{j}": part.centres for j, part in enumerate(self._parts, 1)}, work)
+
+    def _polynomial(self, let: Let, centre: list[str]) -> tuple[str, list[str]]:
+        writer, degree = self._writer, self._function.basis.degree
+        triples = list(zip(self._parts, (one.coordinate for one in self._placed), centre, strict=True))
+        terms = [writer.call("equal", u, v) if part.levels else writer.product(u, v) for part, u, v in triples]
+        base = let("base", " + ".join(["1.0", *terms]))
+        lowered = writer.product(number(degree), *[base] * (degree - 1))
+        return let("k", writer.product(*[base] * degree)), [
+            writer.product(lowered, v) for part, _, v in triples if not part.levels
+        ]
+
+    def _stationary(self, let: Let, centre: list[str]) -> tuple[str, list[str]]:
+        writer, kind = self._writer, self._function.basis.kernel
+        product, over, gaps, falls = writer.product, writer.over, [], []
+        for j, (part, placed, own) in enumerate(zip(self._parts, self._placed, centre, strict=True), 1):
+            apart = f"{own} - {placed.coordinate}"
+            if part.levels:
+                gaps.append(
+                    let(
+                        f"t{j}",
+                        product(number(part.stretch), f"(1.0 - {writer.call('equal', placed.coordinate, own)})"),
+                    )
+                )
+                continue
+            t = let(f"t{j}", apart if kind == "rbf" else writer.call("abs", apart))
+            gaps.append(t)
+            by_kind = {"matern32": f"({apart}) {over} (1.0 + {t})", "rbf": t}
+            falls.append(
+                by_kind.get(
+                    kind, f"{product(f'({apart})', f'(1.0 + {t})')} {over} (3.0 + {product(t, f'(3.0 + {t})')})"
+                )
+            )
+        if kind == "rbf":
+            kernel = writer.call("decay", product("0.5", f"({' + '.join(product(t, t) for t in gaps)})"))
+        else:
+            curves = ["" if kind == "matern32" else f" + {product(t, t, number(1 / 3))}" for t in gaps]
+            # The exponential comes first, so that far from the runs the product is 0 and does not overflow.
+            factors = (f"(1.0 + {t}{curve})" for t, curve in zip(gaps, curves, strict=True))
+            kernel = product(writer.call("decay", " + ".join(gaps)), *factors)
+        kernel = let("k", kernel)
+        return kernel, [product(kernel, fall) for fall in falls]
