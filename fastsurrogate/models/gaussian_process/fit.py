@@ -118,6 +118,7 @@ def _estimate_with_bounds(
 
 def extended(function: Posterior, readings: Readings) -> Posterior:
     """With the rows that `readings` has beyond the function's, at the same hyperparameters."""
+    function.check_exact("update")
     training, old, variances, unit = readings.training, function.replicates, function.variances, function.unit
     first, calibration = len(old.row_target), function.calibration
     if (known := readings.shares(unit)) is not None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..._settings import check_choice, check_integer, check_number
 from ...data.frames import Data, is_one_point
 from ...data.training import Training, read_training
 from ...notices import Notice, announce
-from ..kernel.fit import check_size
+from ..kernel.fit import MAX_ROWS, check_size
 from ..kernel.model import KernelModel
 from ..probabilistic import ProbabilisticModel
 from ..scales import LogChoice, RangeChoice, TransformChoice
@@ -23,6 +24,7 @@ from ..transforms import Transform
 from .fit import Readings, extended, fit_posterior
 from .fit_notices import fit_notices, outlier_table
 from .hyperparameters import MOST_TUNED, FitOptions
+from .large import fit_large
 from .outliers import discounting_outliers
 from .posterior import Posterior
 from .uncertainty import std_gradients
@@ -240,9 +242,14 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
             check_integer("n_starts", self.n_starts, 1, 1000)
         if self.random_state is not None:
             check_integer("random_state", self.random_state, 0)
-        check_size(training, "a Gaussian process")
+        check_size(training, "a Gaussian process", training.rows)
 
     def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> Posterior:
+        if training.rows > MAX_ROWS:
+            pilot = partial(
+                self.clone().set_params(outliers="keep")._fit_response, response=response, transform=transform
+            )
+            return fit_large(pilot, training, response, target, transform)
         bayes = self.method == "bayes"
         starts = self.n_starts or (1 if bayes else 4)
         options = FitOptions(self.kernel, bool(self.ard), self.trend == "linear", bayes, starts, self.random_state)
@@ -258,7 +265,7 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
         return fit_posterior(options, readings).posterior
 
     def _family_notices(self) -> list[Notice]:
-        return list(fit_notices(self._surrogate))
+        return [*fit_notices(self._surrogate), *super()._family_notices()]
 
     def _describe(self, response: int) -> list[str]:
         function = self._responses[response].function

@@ -30,7 +30,7 @@ class Posterior(KernelFit):
     @property
     def depth(self) -> int:
         """How many features the variance depends on."""
-        return len(self.weights) if self.calibration.trend else self.replicates.count
+        return len(self.weights) if self.calibration.trend else self.centres.shape[1]
 
     @cached_property
     def spreads(self) -> tuple[Floats, Floats]:
