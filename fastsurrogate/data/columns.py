@@ -53,8 +53,6 @@ def as_array(data: Data, argument: str) -> np.ndarray:
     """An array in which numbers stay numbers beside text, and masked cells are empty."""
     if isinstance(data, np.ma.MaskedArray):
         return np.ma.filled(data.astype(np.float64), np.nan)
-    if hasattr(data, "toarray"):
-        raise ValueError(f"{argument} is sparse; pass {argument}.toarray()")
     try:
         array = np.asarray(data)
     except ValueError:

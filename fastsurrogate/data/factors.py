@@ -30,6 +30,7 @@ from .log_inputs import LogInputs
 MAX_INPUTS = 200
 # A prediction gets a warning if an input passes the runs' range by more than this share of it.
 _MARGIN = 0.1
+_FLOAT = np.dtype(np.float64)
 
 
 class Factors:
@@ -116,12 +117,15 @@ class Factors:
             X = X[None] if X.shape == (len(self.names),) else X
         if X.ndim != 2 or X.shape[1] != len(self.names):
             raise ValueError(
-                f"X must be a DataFrame, one point, or an array with one row per point and {len(self.names)} columns "
+                f"X must be a table, one point, or an array with one row per point and {len(self.names)} columns "
                 f"({listed(self.names)}), not of shape {X.shape}"
             )
         if X.dtype.kind not in "biuf":
             return len(X), self._table_reader(pd.DataFrame(X, columns=self.names), warned)
-        return len(X), lambda start, stop: self._code_points(X[start:stop], start, warned)
+        count = len(X)
+        return count, lambda start, stop: self._code_points(
+            X if stop - start == count else X[start:stop], start, warned
+        )
 
     def code_column(self, name: str, column: pd.Series) -> Floats:
         """The codes of one input's values."""
@@ -179,8 +183,8 @@ class Factors:
         return codes
 
     def _code_points(self, given: np.ndarray, first_row: int, warned: set[int] | None) -> Floats:
-        points = np.ascontiguousarray(given, dtype=np.float64)
-        for position in np.flatnonzero(self.categorical).tolist() if given.dtype == np.float32 else ():
+        points = np.ascontiguousarray(given, _FLOAT)
+        for position in map(self.position, self.levels) if points is not given and given.dtype == np.float32 else ():
             for value in self.level_values[position]:  # float32 cannot hold a level such as 0.1 exactly.
                 points[given[:, position] == np.float32(value), position] = value
         codes = np.empty(points.shape[::-1])

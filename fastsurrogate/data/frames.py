@@ -24,6 +24,8 @@ def as_pandas(data: Data, names: Collection[str] | None = None) -> Any:
         return pd.DataFrame(data) if data.dtype.names else data
     if isinstance(data, pd.DataFrame | pd.Series | list):
         return data
+    if hasattr(data, "toarray"):
+        raise ValueError("a sparse matrix is not taken; pass its toarray()")
     if isinstance(data, Mapping):
         return pd.DataFrame([dict(data)] if is_one_point(data) else dict(data))
     if hasattr(data, "__arrow_c_stream__"):

@@ -49,7 +49,7 @@ class Training:
     failed: Ints = field(default_factory=NO_ROWS.copy)
     left_out: Ints = field(default_factory=NO_ROWS.copy)
 
-    @property
+    @cached_property
     def log_inputs(self) -> LogInputs:
         return self.factors.log_inputs
 
@@ -236,7 +236,7 @@ def read_training(
     runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
     known_std = read_known_std(y_std, responses, len(inputs))
     return Training(
-        factors, codes, responses, measured, runs, np.ndim(y) == 1, known_std, index, censoring, pass_fail, failed
+        factors, codes, responses, measured, runs, _is_column(y), known_std, index, censoring, pass_fail, failed
     )
 
 
@@ -273,6 +273,10 @@ def _check_magnitudes(names: list[str], values: Floats) -> None:
     if (huge := np.abs(values) > MAX_MAGNITUDE).any():
         name = names[huge.any(axis=1).argmax()]
         raise ValueError(f"column {name!r} exceeds {MAX_MAGNITUDE:g}; change its unit")
+
+
+def _is_column(y: Data) -> bool:
+    return not isinstance(y, pd.DataFrame) and as_array(y, "y").ndim == 1
 
 
 def _has_index(data: object) -> TypeGuard[pd.DataFrame | pd.Series]:

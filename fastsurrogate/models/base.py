@@ -83,7 +83,7 @@ class Model(Regressor[Function]):
     @property
     def _automatic_scales(self) -> bool:
         """False for a plain method, which gets no assumed range and no input in logs."""
-        return vars(self).get("method") != "ml"
+        return True
 
     @property
     def _keeps_units(self) -> bool:

@@ -132,8 +132,7 @@ def _likeliest(
     options: ScaleOptions, training: Training, members: list[int], y: Floats, low: float, high: float
 ) -> Transform:
     """By the evidence of a Gaussian process on each scale."""
-    judged = [(one, judged_rows(training.modelled, one)) for one in evenly_chosen(members)]
-    rows = sum(own.rows for _, own in judged) / len(judged)
+    rows = len(y) / len(members)
     cost, plain = _COST + options.cost_per_row * rows, not options.cost_per_row
 
     def candidates(*wanted: tuple[str, bool]) -> list[Transform]:
@@ -142,9 +141,10 @@ def _likeliest(
         return [one for one in made if rows * one.log_slopes(y).std() > cost]
 
     def evidence(transforms: list[Transform]) -> list[float]:
-        total = np.zeros(len(transforms))
-        for response, own in judged if transforms else ():
+        total, judged = np.zeros(len(transforms)), evenly_chosen(members)
+        for response in judged if transforms else ():
             stop_if_abandoned()
+            own = judged_rows(training.modelled, response)
             values = own.measured[response]
             slopes = [one.log_slopes(values) for one in transforms]
             total += log_evidence(own, [one.placed(values) for one in transforms], slopes) / len(judged)

@@ -103,6 +103,8 @@ class Transform(ABC):
     def is_straight(self, z: Floats) -> bool:
         """Whether all of z lies within `straight`."""
         start, end = self.straight
+        if z.size == 1:
+            return start <= z.item() <= end
         if 0 < z.size <= _FEW and z.ndim == 1:
             few = z.tolist()
             return start <= min(few) and max(few) <= end
@@ -124,10 +126,6 @@ class Transform(ABC):
 
     def slope(self, z: Floats) -> Floats:
         return _evaluate(self.slope_tree, z, np.empty(np.shape(z)))
-
-    def curvature(self, z: Floats) -> Floats:
-        """d²y/dz², from the slope's own tree."""
-        return self.slope_tree.gradient(z[None])[0]
 
     def spread(self, z: Floats) -> Floats:
         return _evaluate(self.spread_tree, z, np.empty(np.shape(z)))

@@ -105,7 +105,7 @@ class Bounded(Transform):
 
     def invert(self, values: Floats) -> Floats:
         if self.is_straight(values):
-            return self.inner.invert(values)
+            return values if self.inner.is_identity else self.inner.invert(values)
         for sign, edge, knee in self._ends:
             beyond = values < self.straight[0] if sign > 0 else values > self.straight[1]
             z = values[beyond]

@@ -19,5 +19,8 @@ class Log(Transform):
     def slope_formula(self, z: Tree) -> Tree:
         return apply("exp", z)
 
+    def log_slopes(self, y: Floats) -> Floats:
+        return -np.log(y)
+
     def modelled_std(self, std: Floats, y: Floats) -> Floats:
         return std / y
