@@ -33,6 +33,7 @@ from .notices import SurrogateWarning as SurrogateWarning
 from .optimize.front import Front as Front
 from .optimize.goals import goal_responses as goal_responses
 from .optimize.infeasible import InfeasibleError as InfeasibleError
+from .optimize.local.search import optimum as optimum
 from .optimize.nsga2.search import nsga2 as nsga2
 from .optimize.nsga2.search import pymoo_problem as pymoo_problem
 from .optimize.pareto.exact import pareto_mask as pareto_mask

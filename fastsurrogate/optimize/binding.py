@@ -1,6 +1,6 @@
 """From the user's models, bounds and goals to what a `Problem` searches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,7 +33,7 @@ def bind_models(
 
 
 def search_space(
-    problem: "Problem", bounds: Bounds | None, mixture: Mapping[Sequence[str], float] | None
+    problem: "Problem", bounds: Bounds | None, mixture: Mapping[tuple[str, ...], float] | None
 ) -> tuple[Space, dict[int, Tree], list[Notice]]:
     """The space, the formulas of all defined rows in order, and what the user should know about them."""
     factors, region, names = problem.factors, problem.region, problem.names

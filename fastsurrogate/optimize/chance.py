@@ -18,7 +18,8 @@ from .scatter import normal_nodes, pieces
 if TYPE_CHECKING:
     from .problem import Problem
 
-_NODES, _MOMENT_NODES = 512, 32
+# The usual confidences are whole numbers of nodes.
+_NODES, _MOMENT_NODES = 400, 32
 # With no uncertainty to go by, a margin is counted in this share of each quantity's spread.
 _NOMINAL_STD = 0.05
 
@@ -66,14 +67,15 @@ class Chance:
             return np.array([self.problem.responses[row].predictive(batch).bounds(confidence) for row in rows])
         ends = np.empty((len(rows), 2, batch.shape[1]))
         for piece, draws in self.draws(batch, rows):
-            # Node k stands for the probability (k + ½) / count. What is undefined breaks either limit.
+            # Node k stands for the probability (k + ½) / count. Too many undefined values break either limit.
             count = draws.shape[2]
             place = min(confidence * count - 0.5, count - 1.0)
             rank = min(int(place), count - 2)
-            for side, sign in enumerate((-1.0, 1.0)):
-                below, above = np.moveaxis(np.sort(sign * draws)[..., rank : rank + 2], -1, 0)
+            draws.sort()
+            for side, (inner, outer) in enumerate([(-1 - rank, -2 - rank), (rank, rank + 1)]):
                 with np.errstate(invalid="ignore"):
-                    ends[:, side, piece] = sign * (below + (place - rank) * (above - below))
+                    ends[:, side, piece] = draws[..., inner] + (place - rank) * (draws[..., outer] - draws[..., inner])
+            ends[:, 0, piece][np.isnan(draws[..., rank + 1])] = np.nan
         return ends
 
     def margin(self, batch: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What a search is asked for: objectives, limits and defined quantities, parsed once and never evaluated as code."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypedDict, Unpack
@@ -32,7 +32,7 @@ class GoalKeywords(TypedDict, total=False):
     # The standard deviation with which an input scatters in use, by name.
     tolerance: Mapping[str, float] | None
     # Totals that the runs do not show, such as {("a", "b", "c"): 100}.
-    mixture: Mapping[Sequence[str], float] | None
+    mixture: Mapping[tuple[str, ...], float] | None
     # An input for each of whose levels a front is wanted.
     by: str | None
     # Whether to try settings that are unlike any run.

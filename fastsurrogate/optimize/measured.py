@@ -8,6 +8,7 @@ import pandas as pd
 from .._arrays import Floats, Ints
 from ..data.runs import identical_rows
 from ..models.base import Model
+from ..space.clouds import thinned
 from .pareto.exact import nondominated
 from .problem import Problem
 
@@ -37,6 +38,12 @@ def run_batch(models: list[Model], problem: Problem) -> tuple[Floats, Ints]:
     batch = batch.compress(known, axis=1)
     problem.derive(batch, range(problem.inputs, problem.distance))
     return batch, np.asarray(runs[problem.distance])[known].astype(np.int64)
+
+
+def run_settings(problem: Problem) -> Floats:
+    """(inputs, m): where the runs were made, or some of very many, to start a search from."""
+    codes = thinned(run_batch(problem.models, problem)[0][: problem.inputs])
+    return np.where(np.isnan(codes), problem.space.lower[:, None], codes)
 
 
 def best_runs(problem: Problem, count_column: str) -> pd.DataFrame:

@@ -131,11 +131,11 @@ class Problem:
     def batch(self, count: int) -> Floats:
         return np.empty((self.distance + 1, count))
 
-    def settings(self, codes: Floats) -> Floats:
+    def settings(self, codes: Floats, snapping: bool = True) -> Floats:
         """A batch with these (inputs, m) codes, and the followers worked out anew."""
         batch = self.batch(codes.shape[1])
         batch[: self.inputs] = codes
-        self.follow(batch)
+        self.space.follow(batch, snapping)
         return batch
 
     def columns(self, batch: Floats) -> dict[str, Floats | pd.Index]:

@@ -119,14 +119,14 @@ def _constant_sum(parts: Floats) -> tuple[float, Bools] | None:
     sums, count = parts.sum(axis=0), parts.shape[1]
     middle = float(np.median(sums))
     missed = np.abs(sums - middle) > _OFF_TOTAL * middle
-    if middle <= 0 or missed.sum() > count // 8:
+    if middle <= 0 or count < len(parts) + 2 or missed.sum() > count // 8:
         return None
     sums = sums[~missed]
     share = sums.std() / math.sqrt(parts[:, ~missed].var(axis=1).sum() or math.inf)
     if not np.ptp(parts[:, ~missed], axis=1).all():
         return None
     for whole in _WHOLES:
-        if share < _ROUNDED and abs(middle - whole) <= np.ptp(sums) + _EXACT * whole and count > len(parts):
+        if share < _ROUNDED and abs(middle - whole) <= np.ptp(sums) + _EXACT * whole:
             return whole, missed
     if share > (_CONSTANT if count >= len(parts) + _SPARE_RUNS else _EXACT):
         return None

@@ -66,7 +66,7 @@ class Space:
         cls,
         factors: Bounds,
         limits: str | Iterable[str] | None = None,
-        mixture: Mapping[Sequence[str], float] | None = None,
+        mixture: Mapping[tuple[str, ...], float] | None = None,
         logs: Collection[str] = (),
     ) -> Self:
         """From the user's words: ranges, steps and levels by name, limits as text, and totals by their parts."""

@@ -59,12 +59,12 @@ class FoldedGrid(Sequence[Tile]):
         if (codes := self._recent_rows.get(rows)) is None:
             if len(self._recent_rows) >= _RECENT_ROWS:
                 self._recent_rows.clear()
-            codes = self._recent_rows[rows] = _codes_at(self.axes[: self.leading], np.arange(rows.start, rows.stop))
+            codes = self._recent_rows[rows] = _codes_over(self.axes[: self.leading], rows)
         return codes
 
     def column_codes(self, columns: range) -> Floats:
         """(other axes, columns)."""
-        return _codes_at(self.axes[self.leading :], np.arange(columns.start, columns.stop))
+        return _codes_over(self.axes[self.leading :], columns)
 
     def codes(self, tile: Tile, axes: Sequence[int]) -> Floats:
         """The tile's codes on the chosen axes, row after row: (len(axes), points)."""
@@ -94,6 +94,23 @@ def _codes_at(axes: Sequence[Floats], indices: Ints) -> Floats:
     for row, axis in zip(codes[::-1], axes[::-1], strict=True):
         indices, position = np.divmod(indices, len(axis))
         row[:] = axis[position]
+    return codes
+
+
+def _codes_over(axes: Sequence[Floats], points: range) -> Floats:
+    """`_codes_at` for consecutive points, by repeating values: a division per point can cost more than its mean."""
+    codes, run = np.empty((len(axes), len(points))), 1
+    for row, axis in zip(codes[::-1], axes[::-1], strict=True):
+        first, skipped = divmod(points.start, run)
+        first, count = first % len(axis), (skipped + len(points) - 1) // run + 1
+        values = axis[first : first + count]
+        if (rest := count - len(values)) > 0:
+            values = np.concatenate([values, axis[None, :rest].repeat(-(-rest // len(axis)), 0).ravel()[:rest]])
+        if run < len(points):
+            row[:] = values.repeat(run)[skipped : skipped + len(points)] if run > 1 else values
+        else:
+            row[: run - skipped], row[run - skipped :] = values[:1], values[-1:]
+        run *= len(axis)
     return codes
 
 

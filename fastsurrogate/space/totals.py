@@ -70,7 +70,7 @@ class Total(NamedTuple):
                 codes[other] = both - codes[one]
 
 
-def read_totals(mixture: Mapping[Sequence[str], float] | None, factors: Factors) -> list[Total]:
+def read_totals(mixture: Mapping[tuple[str, ...], float] | None, factors: Factors) -> list[Total]:
     """From `{("a", "b", "c"): 100}`."""
     if not isinstance(mixture, Mapping | None):
         raise ValueError(f"mixture must map names to their total, such as {{('a', 'b', 'c'): 100}}, not {mixture!r}")

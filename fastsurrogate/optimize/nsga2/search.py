@@ -1,6 +1,6 @@
 """NSGA-II, on pymoo, for problems with too many inputs for a grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,18 +17,20 @@ from ...space.bounds import Bounds
 from ..front import Front, Outcome, assemble
 from ..goals import GoalKeywords
 from ..infeasible import closest, explain
-from ..measured import run_batch
+from ..local.landscape import Landscape, Score, knee_score, objective_score
+from ..local.multistart import explore, refine
+from ..measured import run_settings
 from ..pareto import archive as archives
 from ..pareto.archive import Archive, Points, boxes_for, check_resolution
 from ..problem import Problem
 from .pymoo_adapter import PymooProblem
 
 MAX_POPULATION, MAX_GENERATIONS = 5000, 1_000_000
-_MOST_RUNS_TO_START = 200
+_MOST_RUNS_TO_START, _KNOWN_STARTS = 200, 4
 
 
 def nsga2(
-    model: Model | list[Model],
+    model: Model | Sequence[Model],
     *,
     bounds: Bounds | None = None,
     population: int = 100,
@@ -39,10 +41,41 @@ def nsga2(
 ) -> Front:
     """Search by evolution, and return the front of every feasible setting that was tried.
 
-    `model`, `bounds`, `resolution` and the goals are those of `sweep`. By default there are 40 `generations` for each
-    input, from 200 to 1,000. With `by`, each level has its own search.
+    Each objective's best setting and the knee are then polished as by `optimum`.
 
-    Raises `InfeasibleError` if no setting that was tried meets the limits.
+    Parameters
+    ----------
+    model : Model or list of Model
+        Fitted models, with different responses.
+    bounds, resolution, **goals
+        As for `sweep`. With `by`, each level has its own search.
+    population : int
+    generations : int, optional
+        By default 40 for each input, from 200 to 1,000.
+    random_state : int
+
+    Returns
+    -------
+    Front
+
+    Raises
+    ------
+    InfeasibleError
+        If no setting that was tried meets the limits.
+
+    References
+    ----------
+    K. Deb, A. Pratap, S. Agarwal and T. Meyarivan, "A fast and elitist multiobjective genetic algorithm: NSGA-II",
+    IEEE Transactions on Evolutionary Computation 6(2), 2002.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> model = fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR"]])
+    >>> front = fs.nsga2(model, minimize="Ra", maximize="MRR", population=20, generations=5)
+    >>> front.picks.material["max MRR"]
+    'Graphite'
     """
     resolution = check_resolution(resolution)
     population = check_integer("population", population, 4, MAX_POPULATION)
@@ -57,6 +90,7 @@ def nsga2(
             for level, fixed in levels.items():
                 search = _Search(problem, fixed, room)
                 search.run(population, generations, seed, advance)
+                search.polish(fixed, np.random.default_rng(seed))
                 outcomes[level] = outcome = search.outcome(resolution)
                 room -= outcome.batch.shape[1]
                 if not outcome.feasible:
@@ -65,9 +99,29 @@ def nsga2(
 
 
 def pymoo_problem(
-    model: Model | list[Model], *, bounds: Bounds | None = None, **goals: Unpack[GoalKeywords]
+    model: Model | Sequence[Model], *, bounds: Bounds | None = None, **goals: Unpack[GoalKeywords]
 ) -> PymooProblem:
-    """The problem that `nsga2` solves, for any pymoo algorithm. Its `front(X)` turns a result into a `Front`."""
+    """The problem that `nsga2` solves, for any pymoo algorithm.
+
+    Parameters
+    ----------
+    model, bounds, **goals
+        As for `sweep`, but for `by`.
+
+    Returns
+    -------
+    pymoo.core.problem.Problem
+        With one variable for each free input. Its ``table(X)`` turns (m, variables) values into settings, and its
+        ``front(X)`` into a `Front`.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> model = fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR"]])
+    >>> fs.pymoo_problem(model, minimize="Ra", maximize="MRR").variables
+    ['material', 'current', 'pulse']
+    """
     if goals.get("by") is not None:
         raise ValueError("by asks for one problem per level; make each with that level fixed in bounds")
     with serial_blas():
@@ -95,6 +149,23 @@ class _Search(PymooProblem):
             advance()
         advance(left)
 
+    def polish(self, fixed: dict[int, Floats], random: np.random.Generator) -> None:
+        """Take each objective's best point, and then the knee, to full precision."""
+        problem = self.problem
+
+        def improve(score: Score) -> None:
+            landscape, front = Landscape(problem, fixed, score), self.outcome(None).batch
+            known = front[: problem.inputs, np.argsort(score(front))[:_KNOWN_STARTS]]
+            best = refine(landscape, explore(landscape, random, known), random).take(slice(1)).batch
+            objectives, _, inside, feasible = self.judge(best)
+            self._record(best, objectives, inside, feasible)
+
+        for objective in range(self.n_obj):
+            improve(objective_score(problem, objective))
+        if self.n_obj > 1 and self.feasible:
+            values, signs = self.archive.front().values[: self.n_obj], problem.goals.signs
+            improve(knee_score(problem, values.min(axis=1) * signs, values.max(axis=1) * signs))
+
     def outcome(self, resolution: float | None) -> Outcome:
         points = self.archive.front()
         if resolution is not None:
@@ -112,8 +183,7 @@ class _Search(PymooProblem):
         first = random.uniform(self.xl, self.xu, (population, self.n_var))
         for column, (values, _) in self.choices.items():
             first[:, column] = random.choice(values, population)
-        runs = problem.factors.points(run_batch(problem.models, problem)[0][: problem.inputs])[:, problem.free]
-        runs = np.unique(np.where(np.isnan(runs), (self.xl + self.xu) / 2, runs).clip(self.xl, self.xu), axis=0)
+        runs = np.unique(problem.factors.points(run_settings(problem))[:, problem.free].clip(self.xl, self.xu), axis=0)
         return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
 
     def _record(self, batch: Floats, objectives: Floats, inside: Bools, feasible: Bools) -> None:
