@@ -25,7 +25,7 @@ def run_batch(models: list[Model], problem: Problem) -> tuple[Floats, Ints]:
         training, own = model._training, model._training.factors
         readings = training.measured.copy()
         for values, response in zip(readings, model._responses, strict=True):
-            values[response.rows[response.function.discounted]] = np.nan
+            values[response.rows[response.function.discounted]] = values[training.left_out] = np.nan
         columns = dict(zip(own.names + training.responses, [*training.codes, *readings], strict=True))
         for name, levels in own.levels.items():
             shared = {level: code for code, level in enumerate(problem.factors.levels[name])}

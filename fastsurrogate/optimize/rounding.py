@@ -20,13 +20,14 @@ class Dial:
 
     def __init__(self, problem: Problem, pick: Floats, spans: Floats) -> None:
         self.problem, self.space, self.pick = problem, problem.space, pick
-        batch, rows = pick[:, None].copy(), problem.objectives
-        spreads = np.where(spans > 0, np.minimum(spans, problem.spreads[rows]), problem.spreads[rows])
+        batch, spreads = pick[:, None].copy(), problem.spreads.copy()
+        spreads[problem.objectives] = np.minimum(np.where(spans > 0, spans, np.inf), spreads[problem.objectives])
+        # By row, the change that does not matter.
         self._allowed = (_NOISE_SHARE * _noise(problem, batch)).clip(_LEAST_SHARE * spreads, _MOST_SHARE * spreads)
         chance = problem.p_limits(batch)
         self._least_chance = None if chance is None else max(chance[0] - _CHANCE_LOST, SURE * (chance[0] >= SURE))
         if problem.margin is not None and chance is not None:
-            self._allowed[:] = np.inf
+            self._allowed[problem.margin] = np.inf
         by = problem.goals.by
         self._rows = [
             row for row in problem.free if self.space.upper[row] > self.space.lower[row] and problem.names[row] != by
@@ -57,9 +58,10 @@ class Dial:
                 codes, [row], (self.space.choices[row] if problem.factors.categorical[row] else values[row])[None]
             )
             batch = batch.compress(self._inside(batch), axis=1)
-            changes = np.abs(batch[problem.objectives] - self.pick[problem.objectives, None])
-            if batch.shape[1] > 1 and (changes <= _WHOLE_RANGE * self._allowed[:, None]).all():
-                indifferent[row] = self._meets_limits(batch).all()
+            with np.errstate(all="ignore"):
+                small = np.abs(batch - self.pick[:, None]) <= _WHOLE_RANGE * self._allowed[:, None]
+            if batch.shape[1] > 1 and small[problem.objectives].all():
+                indifferent[row] = small[problem.limited].all() or self._meets_limits(batch).all()
         return indifferent
 
     def _roundings(self, row: int) -> Floats:
@@ -81,7 +83,7 @@ class Dial:
         """The first of these changes that is harmless, and its position; or the codes as they are."""
         problem, batch = self.problem, self._batch(codes, rows, values)
         losses = problem.goals.signs[:, None] * (batch[problem.objectives] - self.pick[problem.objectives, None])
-        hopeful = np.flatnonzero(self._inside(batch) & (losses <= self._allowed[:, None]).all(axis=0))
+        hopeful = np.flatnonzero(self._inside(batch) & (losses <= self._allowed[problem.objectives, None]).all(axis=0))
         harmless = hopeful[self._meets_limits(batch.take(hopeful, axis=1))].tolist()
         return (batch[: len(codes), harmless[0]].copy(), harmless[0]) if harmless else (codes, values.shape[1])
 
@@ -101,8 +103,7 @@ class Dial:
 
 
 def _noise(problem: Problem, batch: Floats) -> Floats:
-    """Each objective's standard deviation for a new part at one setting, or 0 if it has none."""
-    rows = [row for row in problem.objectives if row != problem.margin]
-    if not rows:
-        return np.zeros(1)
-    return np.nan_to_num(next(problem.chance.draws(batch, rows, 16))[1].std(axis=2)[:, 0])
+    """By row, the standard deviation for a new part at one setting; 0 if there is none or it is not needed."""
+    noise, rows = np.zeros(len(batch)), sorted(problem.needed - {problem.margin})
+    noise[rows] = np.nan_to_num(next(problem.chance.draws(batch, rows, 16))[1].std(axis=2)[:, 0])
+    return noise

@@ -40,7 +40,7 @@ class Region:
     def __init__(self, training: Training) -> None:
         self.training, self.factors = training, training.factors
         self.usual = ~np.isnan(training.measured).all(axis=0)
-        self.usual[[row for _, row in training.wild_cells]] = False
+        self.usual[[row for _, row in training.wild_cells]] = self.usual[training.left_out] = False
         self.notices: list[Notice] = []
         self._setting_of_row = identical_rows(training.codes)
         self._drop_lone_levels()
