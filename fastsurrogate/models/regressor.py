@@ -238,7 +238,7 @@ class Regressor(Parameters, ABC, Generic[Function]):
         """
         save(self, self._surrogate, path)
 
-    def export(self, language: str, response: str | None = None) -> str:
+    def export(self, language: str, response: str | None = None, *, std: bool = False, gradient: bool = False) -> str:
         """The model as source text that needs no library, with one function per response.
 
         Parameters
@@ -246,6 +246,8 @@ class Regressor(Parameters, ABC, Generic[Function]):
         language : {"python", "c", "matlab", "latex"}
         response : str, optional
             By default, all of them.
+        std, gradient : bool
+            In Python and C, add functions such as `Ra_std` and `Ra_gradient`.
 
         Returns
         -------
@@ -253,4 +255,4 @@ class Regressor(Parameters, ABC, Generic[Function]):
         """
         from ..export import export
 
-        return export(self._surrogate, type(self).__name__, language, response)
+        return export(self._surrogate, type(self).__name__, language, response, std, gradient)

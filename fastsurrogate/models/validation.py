@@ -51,16 +51,13 @@ class Validation:
         table: Training,
         folds: Sequence[Fold],
         method: str,
-        *old,
+        *,
         transforms: Sequence[Transform] | None = None,
         discounted: Sequence[Ints] = (),
         each_run_left_out: bool = False,
         notices: Sequence[Notice] = (),
     ) -> None:
         """Refits choose their own scales, so `transforms` has the whole table's. `discounted` has each one's rows."""
-        if old:  # Until `loo` calls `closed_form`.
-            names, measured, folds, method, index = table, folds, method, *old
-            table = Training(None, None, names, measured, np.arange(measured.shape[1]), False, None, index)
         self.method, self.refitted = method, transforms is not None
         self._transforms = [one.transform for one in folds[0][1]] if transforms is None else list(transforms)
         self._table, self._folds, self._each_run_left_out, self._notices = table, folds, each_run_left_out, notices

@@ -69,3 +69,39 @@ def test_logs_give_the_median_and_intervals_of_the_logarithm():
 def test_a_bad_transform_is_named(transform, cause):
     with pytest.raises(ValueError, match=cause):
         fs.GaussianProcess(transform=transform).fit(np.eye(3), [-1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        (lambda X, noise: 20 + 60 * X[:, 0] + noise, None),
+        (lambda X, noise: (1 + 6 * X[:, 0] + 0.1 * noise) ** 2, "sqrt"),
+        (lambda X, noise: np.exp(2.5 * X[:, 0] + 0.1 * noise), "log"),
+        (chemical_yield, "logit"),
+    ],
+)
+def test_the_scale_of_the_noise_is_found(response, expected):
+    found = [fs.LSSVM(gamma=9, sigma2=1).fit(*table(seed, response)[:2]).transforms_["y"] for seed in range(10)]
+    assert found.count(expected) >= 7
+
+
+def test_a_formula_keeps_its_units_unless_it_gains_much():
+    X, y, _ = table(0, lambda X, noise: np.exp(1.5 * X[:, 0] + 0.1 * noise))
+    assert fs.GaussianProcess().fit(X, y).transforms_ != fs.ResponseSurface().fit(X, y).transforms_ == {"y": None}
+
+
+def test_responses_that_sample_one_curve_share_a_scale():
+    X, _, _ = table(0, life)
+    curves = np.exp(-np.linspace(0, 3, 40) * (0.5 + X[:, :1])) + np.random.default_rng(0).normal(0, 0.004, (30, 40))
+    model = fs.LSSVM(gamma=99, sigma2=1)
+    assert len(set(model.fit(X, curves).transforms_.values())) == len(set(model.ranges_.values())) == 1
+    apart = pd.DataFrame(curves, columns=["x" * (k + 1) for k in range(40)])
+    assert len(set(model.fit(X, apart).transforms_.values())) > 1
+
+
+def test_a_slipped_decimal_point_decides_neither_scale_nor_range():
+    X, y, _ = table(0, lambda X, noise: 40 + 20 * X[:, 0] + noise)
+    y[4] *= 10
+    model = fs.GaussianProcess().fit(X, {"yield": y})
+    assert (model.transforms_, model.ranges_) == ({"yield": None}, {"yield": (0, 100)})
+    assert model.outliers_["row"].tolist() == [4]
