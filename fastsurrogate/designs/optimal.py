@@ -14,15 +14,17 @@ from .polynomial import PlannedModel
 _SAMPLE = 20_000
 # Runs beyond the model's terms that a sheet gets by default, to show the noise and any lack of fit.
 _SPARE_RUNS = 5
-# Divisions of a range while annealing and while polishing: in a box, and where limits or totals cut it.
-_IN_A_BOX, _CUT = (1, 20), (10, 100)
-# Temperatures, in terms of the variance over the number of runs.
-_HOTTEST, _COLDEST = 0.1, 0.003
-_SWEEPS, _STARTS = (8, 150), (2, 8)
+# Starts take turns at annealing with these divisions of a range, and these first and last temperatures, in terms of
+# the variance over the number of runs. Three values find the symmetric optima, and finer ones the irregular.
+_ON_THREE_VALUES, _ON_FINER_VALUES = (1, 0.5, 0.05), (10, 0.2, 0.01)
+# Divisions for the last touches: in a box, and where limits or totals cut it.
+_IN_A_BOX, _CUT = 20, 100
+# Small problems need less than the work allows.
+_SWEEPS_PER_TERM, _STARTS_PER_TERM, _FEWEST_SWEEPS, _MOST_STARTS = 8, 2.4, 8, 24
 # In nanoseconds: the work that is wanted in all, and the most between two chances for Ctrl-C.
 _WORK, _STEP = 6e8, 5e7
 # Updates gather rounding, so the matrices are worked out afresh after so many sweeps.
-_SWEEPS_PER_INVERSE, _MOST_POLISHES = 15, 10
+_SWEEPS_PER_INVERSE, _MOST_POLISHES = 30, 10
 # Imagined runs, spread over the space, that keep the matrix invertible: for a random start, and afterwards.
 _FIRST_PRIOR, _PRIOR = 1e-2, 1e-9
 
@@ -34,7 +36,8 @@ def optimal(space: Space, runs: int | None, random: np.random.Generator, existin
         model = PlannedModel(space, sample, degree)
         runs = _checked_runs(model, runs, existing)
         search = _Search(space, model, sample, runs, existing)
-        found = parallel_map(search.anneal, random.spawn(search.starts))
+        starts = list(zip(search.starts, random.spawn(len(search.starts)), strict=True))
+        found = parallel_map(lambda start: search.anneal(*start[0], start[1]), starts)
         return tidy(space, min(found, key=lambda one: one[0])[1].T)
 
 
@@ -58,21 +61,26 @@ class _Search:
     def __init__(self, space: Space, model: PlannedModel, sample: Floats, runs: int, existing: Floats) -> None:
         self.model, self.runs, self.evidence = model, runs, runs + existing.shape[1]
         self.known = (terms := model.coded(existing)) @ terms.T
-        dial, (coarse, fine) = Dial(space, sample), _CUT if space.limits or space.totals else _IN_A_BOX
-        self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], fine)
-        self.coarse, self.fine = moves_in(space, dial, coarse * divisions // fine), moves_in(space, dial, divisions)
-        sweeps = _WORK / (runs * self._cost(self.coarse))
-        self.starts = int(np.clip(sweeps / _SWEEPS[1], *_STARTS))
-        self.sweeps = int(np.clip(sweeps / self.starts, *_SWEEPS))
+        dial, is_cut = Dial(space, sample), bool(space.limits or space.totals)
+        wanted = _CUT if is_cut else _IN_A_BOX
+        self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], wanted)
+        self.fine = moves_in(space, dial, divisions)
+        schedules = [
+            (moves_in(space, dial, coarse * divisions // wanted), hottest, coldest)
+            for coarse, hottest, coldest in [_ON_FINER_VALUES, *[_ON_THREE_VALUES] * (not is_cut)]
+        ]
+        sweeps, most = _WORK / (runs * self._cost(schedules[0][0])), _SWEEPS_PER_TERM * model.size
+        starts = int(np.clip(sweeps / most, 2, min(_STARTS_PER_TERM * model.size, _MOST_STARTS)))
+        sweeps = int(np.clip(sweeps / starts, _FEWEST_SWEEPS, most))
+        self.starts = [(moves, np.geomspace(*ends, sweeps)) for moves, *ends in (schedules * starts)[:starts]]
 
-    def anneal(self, random: np.random.Generator) -> tuple[float, Floats]:
+    def anneal(self, moves: Moves, temperatures: Floats, random: np.random.Generator) -> tuple[float, Floats]:
         """The mean prediction variance and the (runs, d) points that one random start leads to."""
         points, noise = self.pool.T[random.integers(self.pool.shape[1], size=self.runs)], random.gumbel(size=4001)
         self._sweep(self.fine, points, np.zeros(1), noise, _FIRST_PRIOR)
-        temperatures = np.geomspace(_HOTTEST, _COLDEST, self.sweeps)
-        for some in np.array_split(temperatures, -(-self.sweeps // _SWEEPS_PER_INVERSE)):
-            self._sweep(self.coarse, points, some, random.permutation(noise))
-        variance = self._sweep(self.coarse, points, np.zeros(2), noise)
+        for k, start in enumerate(range(0, len(temperatures), _SWEEPS_PER_INVERSE)):
+            self._sweep(moves, points, temperatures[start : start + _SWEEPS_PER_INVERSE], noise[k:])
+        variance = self._sweep(moves, points, np.zeros(2), noise)
         for _ in range(_MOST_POLISHES):
             before, variance = variance, self._sweep(self.fine, points, np.zeros(2), noise)
             if variance > before * (1 - 1e-4):

@@ -18,11 +18,11 @@ def test_the_turning_study_response_table():
     assert_allclose(analysis.delta, [0.48, 0.60, 4.23, 4.00], atol=0.006)
     assert analysis.rank.to_dict() == {"texture": 4, "speed": 3, "feed": 1, "depth": 2}
     assert analysis.best == {"texture": "Groove", "speed": 75, "feed": 0.06, "depth": 0.4}
-    assert analysis.notes == []
+    assert [notice.code for notice in analysis.notices] == ["aliased-effects"]
     assert "texture = Groove" in repr(analysis)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_the_turning_study_from_three_readings():
     analysis = fs.taguchi.analyze(X, READINGS)
     assert_allclose(analysis.signal_to_noise["feed"], [-14.256, -16.813, -18.472], atol=6e-4)
@@ -98,7 +98,7 @@ def test_confounded_factors_are_named_and_get_no_invented_prediction():
     assert np.isnan(analysis.predicted)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_constant_response_or_factor_has_no_effect():
     analysis = fs.taguchi.analyze(L9.assign(D=7), np.full(9, 0.1))
     assert (analysis.delta == 0).all()
@@ -122,7 +122,7 @@ def test_units_do_not_change_the_contributions(goal, changed):
         (READINGS.assign(Rz2=READINGS["Rz2"].mask(RUNS.index == 3, 0)), "larger", "'Rz2', row 3.*above zero"),
         (READINGS.mask(RUNS["run"] == 5, 0.1, axis=0), "variance", "row 4.*all equal"),
         (READINGS.mask(RUNS["run"] == 5, 0, axis=0), "smaller", "row 4.*zero"),
-        (READINGS.mask(RUNS["run"] == 5, axis=0), "smaller", "row 4.*empty"),
+        (READINGS.mask(RUNS["run"] > 1, axis=0), "smaller", "only 1 of the 27 runs"),
         (READINGS[::-1], "smaller", "different indexes"),
     ],
 )
