@@ -60,7 +60,7 @@ def _checked_runs(model: PlannedModel, runs: int | None, existing: Floats) -> in
 class _Search:
     def __init__(self, space: Space, model: PlannedModel, sample: Floats, runs: int, existing: Floats) -> None:
         self.model, self.runs, self.evidence = model, runs, runs + existing.shape[1]
-        self.known = (terms := model.coded(existing)) @ terms.T
+        self.known = (terms := model.whitening @ model.coded(existing)) @ terms.T
         dial, is_cut = Dial(space, sample), bool(space.limits or space.totals)
         wanted = _CUT if is_cut else _IN_A_BOX
         self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], wanted)
@@ -80,27 +80,32 @@ class _Search:
         self._sweep(self.fine, points, np.zeros(1), noise, _FIRST_PRIOR)
         for k, start in enumerate(range(0, len(temperatures), _SWEEPS_PER_INVERSE)):
             self._sweep(moves, points, temperatures[start : start + _SWEEPS_PER_INVERSE], noise[k:])
-        variance = self._sweep(moves, points, np.zeros(2), noise)
+        self._sweep(moves, points, np.zeros(2), noise)
+        variance = np.inf
         for _ in range(_MOST_POLISHES):
-            before, variance = variance, self._sweep(self.fine, points, np.zeros(2), noise)
+            self._sweep(self.fine, points, np.zeros(2), noise)
+            before, variance = variance, float(self._inverse(points, _PRIOR).trace())
             if variance > before * (1 - 1e-4):
                 break
         return variance, points
 
-    def _sweep(self, moves: Moves, points: Floats, heat: Floats, noise: Floats, prior: float = _PRIOR) -> float:
-        size, moments, terms = self.model.size, self.model.moments, self.model.coded(points.T)
-        inverse = np.linalg.inv(self.known + terms @ terms.T + prior * moments)
-        inverse = (inverse + inverse.T) / 2
+    def _inverse(self, points: Floats, prior: float) -> Floats:
+        """Of the information matrix in whitened terms, where its trace is the mean prediction variance."""
+        terms = self.model.whitening @ self.model.coded(points.T)
+        return np.linalg.inv(self.known + terms @ terms.T + prior * np.eye(len(terms)))
+
+    def _sweep(self, moves: Moves, points: Floats, heat: Floats, noise: Floats, prior: float = _PRIOR) -> None:
+        size, whitening, inverse = self.model.size, self.model.whitening, self._inverse(points, prior)
+        half = inverse @ whitening
         forms = np.zeros((2, size, size + -size % WIDTH))
-        forms[:, :, :size] = inverse, inverse @ moments @ inverse
+        forms[:, :, :size] = (whitening.T @ half + half.T @ whitening) / 2, half.T @ half
         # A start that is nearly singular must not set the temperature.
-        unit = min(float(np.vdot(inverse, moments)), size / self.evidence) / self.evidence
+        unit = min(float(inverse.trace()), size / self.evidence) / self.evidence
         step = max(int(_STEP / self._cost(moves)), 1)
         for some in [heat] if step >= len(heat) * len(points) else heat[:, None]:
             for start in range(0, len(points), step):
                 stop_if_abandoned()
                 exchange(self.model.packed, moves, forms, points[start : start + step], some * unit, noise, 1e-7 * unit)
-        return float(np.vdot(forms[0, :, :size], moments))
 
     def _cost(self, moves: Moves) -> float:
         """Roughly the nanoseconds that one run takes in one sweep."""

@@ -10,6 +10,8 @@ from ..models.response_surface.terms import Terms
 from ..space.space import Space
 
 MAX_PLANNED_TERMS = 500
+# Across a very thin region, a term may vary less than this. The exchange would lose all its digits to it.
+_RESOLUTION = 1e-4
 # Gauss's three points and weights on 0 to 1, which average a quartic exactly.
 _POINTS, _WEIGHTS = 0.5 + np.sqrt(0.15) * np.array([-1, 0, 1]), np.array([5, 8, 5]) / 18
 
@@ -26,14 +28,17 @@ def has_two_values(space: Space, row: int) -> bool:
     return len(space.choices.get(row, ())) == 2
 
 
-def least_squares(space: Space, codes: Floats, degree: int) -> LeastSquares:
+def least_squares(space: Space, codes: Floats, degree: int, resolution: float = 1e-10) -> LeastSquares:
     """A fit to no readings, which tells what these (d, n) runs can estimate."""
-    terms = Terms(Factors(space.names, space.factors.levels, codes), codes, degree)
+    terms = Terms(Factors(space.names, space.factors.levels, codes), codes, degree, resolution)
     return LeastSquares(terms, codes, np.zeros(codes.shape[1]))
 
 
 class PlannedModel:
-    """`moments` has the mean of each product of two of its `size` terms over the space, of which `sample` is even."""
+    """`moments` has the mean product of each two of its `size` terms over the space, which `sample` covers evenly.
+
+    Multiplied by `whitening`, the terms are orthonormal over the space.
+    """
 
     def __init__(self, space: Space, sample: Floats, degree: int) -> None:
         if (count := term_count(space, degree)) > MAX_PLANNED_TERMS:
@@ -41,7 +46,7 @@ class PlannedModel:
                 f"the model in these factors has {count:,} terms, and an optimal design takes {MAX_PLANNED_TERMS}; "
                 'use kind="space-filling", or fewer factors or levels'
             )
-        fit = least_squares(space, sample[:, : 200 + 20 * count], degree)
+        fit = least_squares(space, sample[:, : 200 + 20 * count], degree, _RESOLUTION)
         self._terms, self._kept = fit.terms, fit.estimated
         self.size, self.degree = len(self._kept), degree
         first, second, leaves = fit.terms.first[self._kept], fit.terms.second[self._kept], fit.terms.packed_leaves
@@ -50,6 +55,7 @@ class PlannedModel:
         leaf_of = 1 + fit.terms.rows[1:].searchsorted(np.arange(len(sample)))
         self.packed = Polynomial(leaves, first, second, term_of, leaf_of)
         self.moments = self._sampled_moments(sample) if space.limits or space.totals else self._box_moments(space)
+        self.whitening = np.linalg.inv(np.linalg.cholesky(self.moments))
 
     def coded(self, codes: Floats) -> Floats:
         """(size, m) terms at (d, m) codes."""

@@ -55,12 +55,10 @@ def test_one_factor_gets_the_known_optimum():
     assert sorted(fs.design({"x": (10, 20)}, 8)["x"]) == [10, 10, 15, 15, 15, 15, 20, 20]
 
 
-def test_a_mixture_gets_the_simplex_lattice():
-    sheet = fs.design(BLEND, 6, mixture=TOTAL)
-    assert set(map(tuple, sheet.to_numpy())) == {
-        *itertools.permutations([0, 0, 100]),
-        *itertools.permutations([0, 50, 50]),
-    }
+def test_a_mixture_is_as_good_as_the_simplex_centroid_design():
+    sheet = fs.design(BLEND, 7, mixture=TOTAL).to_numpy()[:, :2] / 100
+    recipes = np.diff(np.sort(uniform(2) + 1) / 2, prepend=0)
+    assert mean_variance(sheet, recipes) <= 1.001 * mean_variance(pydoe.simplex_centroid_design(3)[:, :2], recipes)
 
 
 @pytest.mark.parametrize("kind", ["optimal", "screening", "space-filling"])
@@ -76,10 +74,12 @@ def test_totals_steps_and_limits_hold(kind, parts):
     assert "estimable" in notices(sheet)
 
 
-def test_a_narrow_region_gets_finer_settings():
-    sheet = fs.design({"a": (0, 100), "b": (0, 100)}, 8, limits="50.2 <= a + b <= 50.4")
-    assert (sheet["a"] + sheet["b"]).between(50.2 - 1e-9, 50.4 + 1e-9).all()
-    assert "every main effect, two-factor interaction and curvature" in notices(sheet)["estimable"]
+@pytest.mark.parametrize("top", [55, 50.4, 50.21])
+def test_runs_reach_the_ends_of_a_thin_region(top):
+    sheet = fs.design({"a": (0, 100), "b": (0, 100)}, 8, limits=f"50.2 <= a + b <= {top}")
+    assert (sheet["a"] + sheet["b"]).between(50.2 - 1e-9, top + 1e-9).all()
+    assert (sheet.min() < 0.5).all()
+    assert sheet["a"].between(20, 32).any()
 
 
 def test_existing_runs_are_complemented():

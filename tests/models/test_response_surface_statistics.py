@@ -197,3 +197,12 @@ def test_a_standard_deviation_does_not_depend_on_the_other_points(edm):
     model = fs.ResponseSurface().fit(*edm)
     together = model.predict(edm[0], return_std=True)[1]
     np.testing.assert_array_equal(model.predict(edm[0][5:6], return_std=True)[1], together[5:6])
+
+
+def test_confidence_uses_students_t():
+    x = np.array([0.0, 2, 4, 6, 8, 10])
+    model = fs.ResponseSurface(degree=1, transform=None).fit(
+        pd.DataFrame({"x": x}), x + np.array([1, -1, 0, 1, -1, 0]) / 2
+    )
+    front = fs.sweep(model, maximize="y", limits="y <= 8", confidence=0.95, bounds={"x": (0, 10, 0.01)})
+    assert model.predict_interval(front.table[["x"]], 0.9)[1][0] == pytest.approx(8, abs=0.011)

@@ -1,31 +1,25 @@
 """The linear or quadratic response surface, by least squares."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, overload
 
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ..._arrays import Floats
-from ..._settings import check_integer, check_number
+from ..._settings import check_integer
 from ...data.training import Training
 from ...notices import Notice
-from .. import prediction, uncertainty
+from ..probabilistic import ProbabilisticModel
 from ..scales import LogChoice, RangeChoice, TransformChoice
-from ..surrogate import Surrogate
 from ..symbolic.model import FormulaModel
 from ..transforms import Transform
 from . import statistics
 from .surface import Regression, Surface
 from .terms import check_size
 
-if TYPE_CHECKING:
-    from ...space.grid import Grid
-
 _MOST_SHOWN_TERMS = 100
 
 
-class ResponseSurface(FormulaModel[Surface]):
+class ResponseSurface(ProbabilisticModel[Surface], FormulaModel[Surface]):
     """A polynomial in the centred inputs, fitted by least squares, with a table of terms and intervals.
 
     Of terms that the runs cannot tell apart, one stands for all and names the others as its aliases. Where different
@@ -95,77 +89,9 @@ class ResponseSurface(FormulaModel[Surface]):
         centres = [one.function.regression.terms.centres for one in self._responses]
         return pd.DataFrame(centres, index=self.responses_, columns=self.inputs_).drop(columns=list(self.levels_))
 
-    @overload
-    def predict(
-        self, X: ArrayLike, return_std: Literal[False] = False, return_cov: Literal[False] = False, noise: bool = True
-    ) -> Floats: ...
-
-    @overload
-    def predict(
-        self, X: ArrayLike, return_std: bool = False, return_cov: bool = False, noise: bool = True
-    ) -> tuple[Floats, Floats]: ...
-
-    def predict(
-        self, X: ArrayLike, return_std: bool = False, return_cov: bool = False, noise: bool = True
-    ) -> Floats | tuple[Floats, Floats]:
-        """Predict the responses, and on request how uncertain they are.
-
-        Parameters
-        ----------
-        X : DataFrame or array of shape (m, inputs)
-        return_std, return_cov : bool
-            Add the standard errors of prediction, or their (m, m) covariance. A saturated surface has neither.
-            They are the scale of Student's t, so take intervals from `predict_interval`.
-        noise : bool
-            Whether they are those of a new measurement, or of the underlying mean.
-
-        Returns
-        -------
-        mean, (mean, std) or (mean, cov) : ndarray
-            Of shape (m,), with a last axis of responses if `y` had two dimensions.
-        """
-        if return_std and return_cov:
-            raise ValueError("ask for return_std or return_cov, not both")
-        if return_std or return_cov:
-            moments = uncertainty.means_and_stds if return_std else uncertainty.means_and_covariances
-            return moments(self._with_std(), X, noise)
-        return prediction.means(self._surrogate, X)
-
-    def predict_grid(
-        self, grid: "Grid", return_std: bool = False, noise: bool = True
-    ) -> Floats | tuple[Floats, Floats]:
-        """Like `predict`, with results of shape `grid.shape`."""
-        if return_std:
-            return uncertainty.grid_means_and_stds(self._with_std(), grid, noise)
-        return prediction.grid_means(self._surrogate, grid)
-
-    def predict_interval(self, X: ArrayLike, probability: float = 0.95, noise: bool = True) -> tuple[Floats, Floats]:
-        """Student's prediction interval, or without `noise` the confidence interval of the mean.
-
-        Parameters
-        ----------
-        X : DataFrame or array of shape (m, inputs)
-        probability : float
-            That the value lies inside.
-        noise : bool
-
-        Returns
-        -------
-        lower, upper : ndarray
-            Each shaped like `predict`.
-        """
-        probability = check_number("probability", probability, 0, 1, ends="()")
-        return uncertainty.intervals(self._with_std(), X, probability, noise)
-
     @property
     def _modelled_inputs(self) -> list[str]:
         return [f"log({name})" if name in self.log_inputs_ else name for name in self.inputs_]
-
-    def _with_std(self) -> Surrogate[Surface]:
-        for response in self._responses:
-            if not response.function.has_std:
-                raise ValueError(f"{response.name!r} has no standard deviation: {response.function.why_no_std}")
-        return self._surrogate
 
     def _by_response(self, table: Callable[[Regression], pd.DataFrame]) -> pd.DataFrame:
         return pd.concat({one.name: table(one.function.regression) for one in self._responses}, names=["response"])

@@ -21,10 +21,11 @@ class Terms:
 
     A leaf is a centred numeric input, or the indicator of a level other than the first. A constant input has none.
     The arithmetic is done on *coded* leaves, which are about ±1: there indicators are centred too, so that
-    terms which a design aliases have equal columns however its levels are written.
+    terms which a design aliases have equal columns however its levels are written. A coded term that
+    differs from the others by less than `resolution` is taken to follow from them.
     """
 
-    def __init__(self, factors: Factors, codes: Floats, degree: int) -> None:
+    def __init__(self, factors: Factors, codes: Floats, degree: int, resolution: float = 1e-10) -> None:
         check_size(factors, degree)
         self.factors, self.centres = factors, np.zeros(len(codes))
         self.value_counts = factors.level_counts.copy()
@@ -56,7 +57,7 @@ class Terms:
         # Under a large offset, inputs that are collinear differ by their own rounding.
         varying = factors.lower < factors.upper
         coarseness = np.max(np.abs(factors.centre / factors.scale), where=varying, initial=0) * np.finfo(float).eps
-        self.tolerance = min(max(1e-10, 4 * coarseness), 1e-3) * math.sqrt(codes.shape[1])
+        self.tolerance = min(max(resolution, 4 * coarseness), 1e-3) * math.sqrt(codes.shape[1])
 
     def __len__(self) -> int:
         return len(self.first)
