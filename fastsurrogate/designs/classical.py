@@ -10,7 +10,7 @@ from .._arrays import Floats
 from .._settings import listed
 from ..space.space import Space
 from .dial import three_values
-from .polynomial import has_two_values
+from .polynomial import can_curve, has_two_values, varying
 
 MAX_RUNS = 10_000
 _CENTRE_RUNS = 3
@@ -113,9 +113,8 @@ def second_order(kind: str, space: Space, runs: int | None, existing: Floats) ->
 
 def _kinds_of_factor(space: Space) -> tuple[list[int], list[int]]:
     """The inputs that can show a curve, and the others that vary."""
-    varying = np.flatnonzero(space.lower < space.upper).tolist()
-    others = [row for row in varying if space.factors.categorical[row] or has_two_values(space, row)]
-    return [row for row in varying if row not in others], others
+    curved = [row for row in varying(space) if can_curve(space, row)]
+    return curved, [row for row in varying(space) if row not in curved]
 
 
 def _settings(space: Space, rows: list[int], pattern: Floats) -> Floats:

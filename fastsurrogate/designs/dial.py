@@ -1,6 +1,7 @@
 """Settings that a person can dial in: round numbers, where the user gave a range with no step."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ..space.space import Space
 
 # Digits of a range that a setting keeps; the rest is the rounding of sums.
 _DIGITS = 9
+# Steps are too coarse for a region if rounding takes more than this share of its settings out of it.
+_MOST_LOST = 0.2
 _MOST_REFINEMENTS = 4
 
 
@@ -24,8 +27,7 @@ def round_values(low: float, high: float, divisions: int) -> Floats:
 def three_values(space: Space, row: int) -> Floats:
     """An input's least, middle and greatest setting."""
     low, high = space.lower[row], space.upper[row]
-    middle = tidy(space, (space.lower + space.upper)[:, None] / 2)[row, 0]
-    return np.array([low, middle, high])
+    return _tidied(space, row, np.array([low, (low + high) / 2, high]))
 
 
 class Dial:
@@ -44,14 +46,19 @@ class Dial:
         choices = space.choices.get(row)
         if choices is not None and (len(choices) <= 2 * divisions + 1 or space.factors.categorical[row]):
             return choices
+        if choices is None and (domain := space.domains[space.names[row]]).log:
+            digits = max(3, len(str(divisions)))
+            return np.unique(np.clip([float(f"{x:.{digits}g}") for x in domain.axis(2 * divisions)], low, high))
         values = round_values(low, high, divisions) if low < high else np.array([low])
         # Where the sample's reach stands in for an end, that is no round number.
         values = values[int(low > space.lower[row]) : len(values) - int(high < space.upper[row])]
         values = np.union1d(values, three_values(space, row))
         return values if choices is None else np.unique(choices[nearest(choices, values)])
 
-    def rounded(self, codes: Floats, divisions: int) -> tuple[Floats, int]:
-        """Those of the allowed settings that stay so when rounded, and the divisions that it takes to keep many."""
+    def rounded(
+        self, codes: Floats, divisions: int, suffice: Callable[[Floats], bool] = lambda codes: True
+    ) -> tuple[Floats, int]:
+        """The allowed settings that stay so when rounded, and the divisions that it takes for them to `suffice`."""
         space = self._space
         for _ in range(_MOST_REFINEMENTS):
             batch = np.empty((len(space.rows), codes.shape[1]))
@@ -62,7 +69,7 @@ class Dial:
             space.follow(batch)
             rounded = tidy(space, batch[: len(codes)])
             allowed = space.contains(batch[: len(codes)]) & space.contains(rounded)
-            if allowed.mean() > 0.25:
+            if allowed.mean() > 1 - _MOST_LOST and suffice(rounded[:, allowed]):
                 return rounded[:, allowed], divisions
             divisions *= 10
         return codes, divisions // 10
@@ -70,11 +77,14 @@ class Dial:
 
 def tidy(space: Space, codes: Floats) -> Floats:
     """On the listed values, and elsewhere without stray digits such as those of 0.1 + 0.2."""
-    codes = codes.copy()
-    for row, (low, high) in enumerate(zip(space.lower, space.upper, strict=True)):
-        if row in space.choices:
-            codes[row] = space.choices[row][nearest(space.choices[row], codes[row])]
-        elif low < high:
-            short = codes[row].round(_DIGITS - math.floor(math.log10(high - low))) + 0.0
-            codes[row] = np.where((codes[row] == low) | (codes[row] == high), codes[row], short.clip(low, high))
-    return codes
+    return np.array([_tidied(space, row, values) for row, values in enumerate(codes)])
+
+
+def _tidied(space: Space, row: int, values: Floats) -> Floats:
+    if row in space.choices:
+        return space.choices[row][nearest(space.choices[row], values)]
+    if space.domains[space.names[row]].log:
+        return values
+    low, high = space.lower[row], space.upper[row]
+    short = values.round(_DIGITS - math.floor(math.log10(high - low or 1))) + 0.0
+    return np.where((values == low) | (values == high), values, short.clip(low, high))

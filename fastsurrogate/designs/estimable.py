@@ -8,7 +8,7 @@ from ..models.response_surface.statistics import in_words
 from ..notices import Notice
 from ..space.space import Space
 from .aliasing import alias_notices
-from .polynomial import least_squares, term_count
+from .polynomial import can_curve, least_squares, term_count, varying
 
 # The rank of a larger model takes longer to find than the sheet.
 _MOST_CHECKED_TERMS = 1500
@@ -27,11 +27,13 @@ def sheet_notices(space: Space, name: str, codes: Floats, existing: Floats) -> l
         with serial_blas():
             return least_squares(space, codes, degree).rank >= terms
 
+    free = varying(space)
+    further = ["two-factor interaction"] * (len(free) > 1) + ["curvature"] * any(can_curve(space, row) for row in free)
     if whole := holds(2, quadratic):
-        terms, what = quadratic, "every main effect, two-factor interaction and curvature, with no aliases among them"
+        terms, what = quadratic, f"every {in_words(['main effect', *further])}, with no aliases among them"
     elif holds(1, linear) is not False:
         terms, what = linear, "every main effect"
-        what += ", but not every interaction and curvature" if whole is False else ""
+        what += f", but not every {in_words(further)}" if whole is False else ""
     else:
         text = f"{subject} cannot estimate every main effect, which takes at least {linear:,} runs."
         return [Notice("not-estimable", text)]
@@ -42,6 +44,5 @@ def sheet_notices(space: Space, name: str, codes: Floats, existing: Floats) -> l
         text += f" Two values of {in_words(flat)} can show no curvature."
     notices = [Notice("estimable", text)]
     if not whole:
-        levels = space.factors.categorical[space.free]
-        notices += alias_notices([space.names[row] for row in space.free], codes[space.free], levels)
+        notices += alias_notices([space.names[row] for row in free], codes[free], space.factors.categorical[free])
     return notices

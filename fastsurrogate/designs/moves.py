@@ -22,7 +22,7 @@ def moves_in(space: Space, dial: Dial, divisions: int) -> Moves:
     starts = np.cumsum([0, *map(len, values)])
     varying = space.lower < space.upper
     lines = []
-    for row in np.flatnonzero(varying):
+    for row in np.flatnonzero(varying).tolist():
         parts = next((total.rows for total in space.totals if row in total.rows), [-1, *_added_to(space, row)])
         partners = [part for part in parts if part != row and (part < 0 or varying[part])]
         edges = range(starts[row], starts[row + 1] + 1) if space.factors.categorical[row] else starts[row : row + 2]

@@ -60,10 +60,10 @@ def _checked_runs(model: PlannedModel, runs: int | None, existing: Floats) -> in
 class _Search:
     def __init__(self, space: Space, model: PlannedModel, sample: Floats, runs: int, existing: Floats) -> None:
         self.model, self.runs, self.evidence = model, runs, runs + existing.shape[1]
-        self.known = (terms := model.whitening @ model.coded(existing)) @ terms.T
+        self.known = (terms := model.whitened(existing)) @ terms.T
         dial, is_cut = Dial(space, sample), bool(space.limits or space.totals)
         wanted = _CUT if is_cut else _IN_A_BOX
-        self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], wanted)
+        self.pool, divisions = dial.rounded(sample[:, : max(_SAMPLE // 10, runs)], wanted, model.is_estimable_on)
         self.fine = moves_in(space, dial, divisions)
         schedules = [
             (moves_in(space, dial, coarse * divisions // wanted), hottest, coldest)
@@ -72,7 +72,7 @@ class _Search:
         sweeps, most = _WORK / (runs * self._cost(schedules[0][0])), _SWEEPS_PER_TERM * model.size
         starts = int(np.clip(sweeps / most, 2, min(_STARTS_PER_TERM * model.size, _MOST_STARTS)))
         sweeps = int(np.clip(sweeps / starts, _FEWEST_SWEEPS, most))
-        self.starts = [(moves, np.geomspace(*ends, sweeps)) for moves, *ends in (schedules * starts)[:starts]]
+        self.starts = [(moves, np.geomspace(hot, cold, sweeps)) for moves, hot, cold in (schedules * starts)[:starts]]
 
     def anneal(self, moves: Moves, temperatures: Floats, random: np.random.Generator) -> tuple[float, Floats]:
         """The mean prediction variance and the (runs, d) points that one random start leads to."""
@@ -91,8 +91,8 @@ class _Search:
 
     def _inverse(self, points: Floats, prior: float) -> Floats:
         """Of the information matrix in whitened terms, where its trace is the mean prediction variance."""
-        terms = self.model.whitening @ self.model.coded(points.T)
-        return np.linalg.inv(self.known + terms @ terms.T + prior * np.eye(len(terms)))
+        terms = self.model.whitened(points.T)
+        return np.linalg.inv(self.known + terms @ terms.T + prior * np.eye(len(terms))).astype(float, copy=False)
 
     def _sweep(self, moves: Moves, points: Floats, heat: Floats, noise: Floats, prior: float = _PRIOR) -> None:
         size, whitening, inverse = self.model.size, self.model.whitening, self._inverse(points, prior)

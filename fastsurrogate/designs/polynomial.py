@@ -16,11 +16,20 @@ _RESOLUTION = 1e-4
 _POINTS, _WEIGHTS = 0.5 + np.sqrt(0.15) * np.array([-1, 0, 1]), np.array([5, 8, 5]) / 18
 
 
+def varying(space: Space) -> list[int]:
+    """The inputs that are free to take different values."""
+    return [row for row in space.free if space.lower[row] < space.upper[row]]
+
+
+def can_curve(space: Space, row: int) -> bool:
+    return not space.factors.categorical[row] and not has_two_values(space, row)
+
+
 def term_count(space: Space, degree: int) -> int:
     """With the intercept. A part that makes up a total has no terms, and an input with two values no square."""
-    free = [row for row in space.free if space.lower[row] < space.upper[row]]
+    free = varying(space)
     leaves = [max(int(space.factors.level_counts[row]) - 1, 1) for row in free]
-    squares = sum(not space.factors.categorical[row] and not has_two_values(space, row) for row in free)
+    squares = sum(can_curve(space, row) for row in free)
     return 1 + sum(leaves) + (degree - 1) * ((sum(leaves) ** 2 - sum(k**2 for k in leaves)) // 2 + squares)
 
 
@@ -30,6 +39,8 @@ def has_two_values(space: Space, row: int) -> bool:
 
 def least_squares(space: Space, codes: Floats, degree: int, resolution: float = 1e-10) -> LeastSquares:
     """A fit to no readings, which tells what these (d, n) runs can estimate."""
+    codes = codes.copy()
+    codes[space.followers] = 0  # The widest part of a mixture gets no terms, so that a trace amount has its own.
     terms = Terms(Factors(space.names, space.factors.levels, codes), codes, degree, resolution)
     return LeastSquares(terms, codes, np.zeros(codes.shape[1]))
 
@@ -52,7 +63,8 @@ class PlannedModel:
         first, second, leaves = fit.terms.first[self._kept], fit.terms.second[self._kept], fit.terms.packed_leaves
         term_of = np.full((len(leaves), len(leaves)), -1)
         term_of[first, second] = term_of[second, first] = np.arange(self.size)
-        leaf_of = 1 + fit.terms.rows[1:].searchsorted(np.arange(len(sample)))
+        leaf_of, (rows, firsts) = np.full(len(sample), -1), np.unique(fit.terms.rows[1:], return_index=True)
+        leaf_of[rows] = firsts + 1
         self.packed = Polynomial(leaves, first, second, term_of, leaf_of)
         self.moments = self._sampled_moments(sample) if space.limits or space.totals else self._box_moments(space)
         self.whitening = np.linalg.inv(np.linalg.cholesky(self.moments))
@@ -60,6 +72,13 @@ class PlannedModel:
     def coded(self, codes: Floats) -> Floats:
         """(size, m) terms at (d, m) codes."""
         return self._terms.coded(codes)[self._kept]
+
+    def whitened(self, codes: Floats) -> Floats:
+        return self.whitening @ self.coded(codes)
+
+    def is_estimable_on(self, codes: Floats) -> bool:
+        terms = self.whitened(codes)
+        return bool(np.linalg.eigvalsh(terms @ terms.T)[0] > _RESOLUTION * codes.shape[1])
 
     def _sampled_moments(self, sample: Floats) -> Floats:
         pieces = map(self.coded, np.array_split(sample, 20, axis=1))

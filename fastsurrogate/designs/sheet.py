@@ -1,13 +1,13 @@
 """`design`: from factors to a run sheet of any kind."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Floats
-from .._settings import check_choice, check_integer, listed, random_numbers
+from .._settings import check_choice, check_integer, random_numbers
 from ..notices import Notice, announce
 from ..space.bounds import Bounds
 from ..space.space import Space
@@ -15,6 +15,7 @@ from . import classical
 from .dial import three_values
 from .estimable import sheet_notices
 from .optimal import optimal
+from .polynomial import varying
 from .space_filling import space_filling
 from .taguchi.planning import array_notices, orthogonal_array
 
@@ -31,7 +32,7 @@ def design(
     *,
     kind: Kind | None = None,
     limits: str | Iterable[str] | None = None,
-    mixture: Mapping[Sequence[str], float] | None = None,
+    mixture: Mapping[tuple[str, ...], float] | None = None,
     existing: pd.DataFrame | None = None,
     random_state: int | None = 0,
 ) -> pd.DataFrame:
@@ -88,26 +89,44 @@ def design(
     check_choice("kind", kind := "optimal" if kind is None else kind, get_args(Kind))
     runs = None if runs is None else check_integer("runs", runs, 1, classical.MAX_RUNS)
     space, random = Space.of(factors, limits, mixture), random_numbers(random_state)
-    if not (space.lower < space.upper)[space.free].any():
-        raise ValueError("no factor is free to vary; give a range, or two or more levels")
+    _check_factors(factors, space, kind)
     done = np.empty((len(space.names), 0)) if existing is None else space.factors.codes(existing)
     if kind == "taguchi":
         name, codes, notices = _array(space, runs, done)
     else:
         name, codes = _planned(kind, space, runs, random, done)
         notices = sheet_notices(space, name, codes, done)
-    if not (allowed := space.contains(codes)).all():
-        broken = "mixture's total" if space.totals else f"limits {listed(map(str, space.limits))}"
-        raise ValueError(
-            f"{np.count_nonzero(~allowed)} of the {len(allowed)} runs of the {name} break the "
-            f'{broken}; use kind="optimal" or "space-filling"'
-        )
+    _check_runs(space, name, codes)
     sheet = space.table(random.permutation(codes, axis=1))
     whole = [row for row, values in space.choices.items() if (values % 1 == 0).all() and abs(values).max() < 2**53]
     sheet = sheet.astype({space.names[row]: np.int64 for row in whole if not space.factors.categorical[row]})
     sheet.attrs.update(design=name, notices=notices)
     announce(*notices)
     return sheet
+
+
+def _check_factors(factors: Bounds, space: Space, kind: Kind) -> None:
+    for (name, given), low, high in zip(factors.items(), space.lower, space.upper, strict=True):
+        if low == high and isinstance(given, tuple) and len(given) == 3 and given[0] != given[1]:
+            raise ValueError(
+                f"{name!r} runs from {given[0]} to {given[1]} in steps of {given[2]}, which is one value; "
+                "give levels as a list, in square brackets"
+            )
+    if space.totals and kind in ("ccd", "box-behnken", "taguchi"):
+        raise ValueError(f'kind={kind!r} cannot keep to a mixture; use kind="optimal" or "space-filling"')
+    if not varying(space):
+        raise ValueError("no factor is free to vary; give a range, or two or more levels")
+
+
+def _check_runs(space: Space, name: str, codes: Floats) -> None:
+    rules = " and ".join(["the mixture"] * bool(space.totals) + [f"the limit {limit}" for limit in space.limits])
+    if broken := np.count_nonzero(~space.contains(codes)):
+        raise ValueError(
+            f'{broken} of the {codes.shape[1]} runs of the {name} cannot keep to {rules}; use kind="optimal" or '
+            '"space-filling"'
+        )
+    if rules and not np.ptp(space.sample(100, np.random.default_rng(0)), axis=1).any():
+        raise ValueError(f"there is no room to vary the factors: only one setting keeps to {rules}")
 
 
 def _planned(
@@ -117,7 +136,7 @@ def _planned(
     if kind == "optimal":
         return "I-optimal design", optimal(space, runs, random, done)
     if kind == "space-filling":
-        runs = runs or _RUNS_PER_FACTOR * int((space.lower < space.upper)[space.free].sum())
+        runs = runs or _RUNS_PER_FACTOR * len(varying(space))
         return "space-filling design", space_filling(space, runs, random, done)
     if kind == "screening":
         found = None if space.limits or space.totals or done.size else classical.screening(space, runs)
@@ -128,7 +147,7 @@ def _planned(
 def _array(space: Space, runs: int | None, done: Floats) -> tuple[str, Floats, list[Notice]]:
     if done.size:
         raise ValueError('an orthogonal array cannot add to existing runs; use kind="optimal"')
-    rows = np.flatnonzero(space.lower < space.upper)
+    rows = varying(space)
     levels = [_array_levels(space, row) for row in rows]
     name, array = orthogonal_array([len(values) for values in levels], None if runs is None else f"L{runs}")
     codes = space.lower[:, None].repeat(len(array), axis=1)

@@ -9,6 +9,8 @@ from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
 import fastsurrogate as fs
+from fastsurrogate.designs.space_filling import space_filling
+from fastsurrogate.space.space import Space
 
 PROCESS = {"T": (160, 200), "P": (1, 5), "time": (0.1, 0.75)}
 BLEND, TOTAL = dict.fromkeys("abc", (0, 100)), {("a", "b", "c"): 100}
@@ -82,6 +84,13 @@ def test_runs_reach_the_ends_of_a_thin_region(top):
     assert sheet["a"].between(20, 32).any()
 
 
+def test_steps_are_fine_enough_for_every_term():
+    trace = fs.design(BLEND | {"c": (0, 0.3)}, 8, mixture=TOTAL)
+    band = fs.design({"a": (0, 100), "b": (0, 100)}, 8, limits="99 <= a + b <= 101")
+    for sheet in (trace, band):
+        assert "with no aliases" in notices(sheet)["estimable"]
+
+
 def test_existing_runs_are_complemented():
     corners = pd.DataFrame(pydoe.ff2n(3), columns=list(cube(3))).assign(y=np.nan)
     added = fs.design(cube(3), 7, existing=corners).to_numpy()
@@ -131,6 +140,12 @@ def test_space_filling_takes_each_level_equally_and_repeats_no_setting():
     assert not sheet.duplicated().any()
 
 
+def test_a_range_in_logs_is_filled_in_logs():
+    space = Space.of({"dose": (1e-12, 1), "T": (0, 1)}, logs=["dose"])
+    doses = space_filling(space, 12, np.random.default_rng(0))[0]
+    assert sorted(np.floor(np.log10(doses))) == list(range(-12, 0))
+
+
 def test_a_sheet_says_when_it_cannot_estimate_main_effects():
     assert list(notices(fs.design(cube(6), 4, kind="space-filling"))) == ["not-estimable"]
 
@@ -155,13 +170,15 @@ def test_threads_change_nothing():
         (PROCESS, {"runs": 0}, "runs must be"),
         (PROCESS, {"runs": 10**6}, "runs must be"),
         (PROCESS, {"kind": "best"}, "kind must be"),
-        (PROCESS, {"limits": "T + P > 1000"}, "no setting.*T \\+ P > 1000"),
-        (PROCESS, {"limits": "T + P < 200", "kind": "ccd"}, "break the limits"),
+        ({"T": (160, 200)}, {"limits": "T > 1000", "kind": "space-filling"}, "no setting.*T > 1000"),
+        (PROCESS, {"limits": "T + P < 200", "kind": "ccd"}, "cannot keep to the limit T \\+ P < 200"),
         (BLEND, {"mixture": {("a", "b", "c"): 400}}, "at most 300"),
         (BLEND, {"mixture": TOTAL, "kind": "box-behnken"}, "mixture"),
         (PROCESS, {"existing": pd.DataFrame({"T": [170]})}, "'P'"),
         (cube(2), {"kind": "box-behnken"}, "from 3 to"),
         (cube(40), {}, "861 terms"),
+        ({"a": (0, 3, 1), "b": (0, 3, 1)}, {"limits": "a + b <= 0"}, "no room"),
+        (PROCESS | {"current": (5, 9, 13)}, {}, "give levels as a list"),
         ({"T": 170}, {}, "no factor is free"),
     ],
 )

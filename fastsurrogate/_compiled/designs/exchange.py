@@ -30,7 +30,7 @@ _OF_F, _OF_G, _Y, _Z, _TERMS, _LINEAR, _SQUARE = 0, 2, 4, 6, 8, 9, 10
 class Polynomial(NamedTuple):
     """Term k is leaf `first[k]` × leaf `second[k]`, and `term_of` (leaves, leaves) leads back, with −1 for none.
 
-    `leaves` is as for `standard_errors`. `leaf_of` has each input's first leaf.
+    `leaves` is as for `standard_errors`. `leaf_of` has each input's first leaf, or −1.
     """
 
     leaves: Floats
@@ -195,7 +195,7 @@ def exchange(
         for line in range(len(moves.lines)):
             own, partner = moves.lines[line, 0], moves.lines[line, 1]
             start, stop, now, a = moves.lines[line, 2], moves.lines[line, 3], point[own], model.leaf_of[own]
-            is_level, both = model.leaves[a, IS_LEVEL] != 0, now + point[partner]
+            is_level, both = a >= 0 and model.leaves[a, IS_LEVEL] != 0, now + point[partner]
             b = model.leaf_of[partner] if partner >= 0 else -1
             da, db = model.leaves[a, GAIN], -model.leaves[b, GAIN]
             if is_level:

@@ -138,7 +138,7 @@ def analyze(X: Data, y: Data, goal: str = "smaller", *, pool: str | Iterable[str
         raise ValueError("a signal-to-noise ratio needs numbers, not bounds or pass/fail; fit a GaussianProcess")
     if (unread := np.isnan(training.measured).all(axis=0)).any():
         if np.count_nonzero(~unread) < 2:
-            raise ValueError(f"only {np.count_nonzero(~unread)} of the {len(unread)} runs have a reading")
+            raise ValueError(f"only {np.count_nonzero(~unread)} of the {training.rows} runs have a reading")
         text = f"There is no reading in {training.name_rows(np.flatnonzero(unread))}, which the analysis leaves out."
         notices.append(Notice("missing-readings", text, warns=True))
         inputs, columns = inputs[~unread], [column[~unread] for column in columns]
