@@ -32,8 +32,8 @@ class ResponseSurface(ProbabilisticModel[Surface], FormulaModel[Surface]):
         different inputs, and the square of each input that took at least three values.
     categorical : sequence of str, optional
         Numeric columns to take as levels.
-    transform, response_range, log_inputs
-        The scales on which responses and inputs are modelled, as for every `Model`.
+    transform, response_range, log_inputs, outliers
+        As for every `Model`.
 
     References
     ----------
@@ -61,9 +61,10 @@ class ResponseSurface(ProbabilisticModel[Surface], FormulaModel[Surface]):
         transform: TransformChoice = "auto",
         response_range: RangeChoice = "auto",
         log_inputs: LogChoice = "auto",
+        outliers: str = "auto",
     ) -> None:
         self.degree, self.categorical, self.transform = degree, categorical, transform
-        self.response_range, self.log_inputs = response_range, log_inputs
+        self.response_range, self.log_inputs, self.outliers = response_range, log_inputs, outliers
 
     @property
     def terms_(self) -> pd.DataFrame:
