@@ -52,6 +52,17 @@ class Problem(NamedTuple):
         return np.column_stack([a * b for a, b in itertools.combinations_with_replacement(columns, 2)] + by_level)
 
 
+# Both sides may find the same design, or its mirror image, which the points that judge it tell apart by a hair.
+AS_GOOD = 0.9999
+PROBLEMS = [
+    Problem(3, 14),
+    Problem(5, 29),
+    Problem(4, 32, levels=3),
+    Problem(3, 16, cut=0.5),
+    Problem(4, 15, mixture=True),
+]
+
+
 def pyoptex_design(problem: Problem, seed: int = 0) -> pd.DataFrame:
     """With its defaults: the best of ten starts of coordinate exchange."""
     from pyoptex._seed import set_seed
