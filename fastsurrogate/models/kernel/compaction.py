@@ -15,7 +15,7 @@ from .triangular import inverse_factor
 
 _FIRST_TRIED, _MOST_CANDIDATES, _POINTS_PER_CENTRE, _CHECKED_POINTS = 256, 5000, 12, 30_000
 # The error is measured on a sample, which misses the very worst point. So it has to stay under this share.
-_MARGIN = 0.75
+_MARGIN = 0.85
 
 # Draws so many settings, as (d, m) modelled codes.
 Draw = Callable[[int], Floats]
