@@ -16,7 +16,6 @@ from .surrogate import Surrogate
 
 if TYPE_CHECKING:
     from ..space.grid import Grid
-    from .predictor import Predictor
 
 # A block's codes stay in the processor's cache.
 _BLOCK_VALUES = 65_536
@@ -108,9 +107,3 @@ def write_grid_means(surrogate: Surrogate, folded: FoldedGrid, axes: list[int], 
             response.transform.invert(tile_view(tile, row[first:], folded.columns))
 
     parallel_map(write, folded)
-
-
-def predictor(surrogate: Surrogate, position: int) -> "Predictor":
-    from .predictor import Predictor
-
-    return Predictor._of(surrogate, surrogate.responses[position].name)

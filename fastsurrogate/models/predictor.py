@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from ..data.factors import Factors
 from .surrogate import Surrogate
 from .transforms import Transform
 
-Point = ArrayLike | Mapping[str, Any] | pd.Series
+Point: TypeAlias = ArrayLike | Mapping[str, Any] | pd.Series
 
 _FLAT = np.empty(0)
 

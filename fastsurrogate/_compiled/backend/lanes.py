@@ -33,7 +33,8 @@ def _has_wide_registers() -> bool:
 WIDTH = 32 if _has_wide_registers() else 8
 LINE = 8
 
-Lanes = Line = Any
+Lanes = Any
+Line = Any
 
 VECTOR, _FLAGS = ir.VectorType(DOUBLE, WIDTH), ir.VectorType(ir.IntType(1), LINE)
 

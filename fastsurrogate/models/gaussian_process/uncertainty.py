@@ -7,14 +7,7 @@ from ..._parallel import serial_blas
 from ...data.frames import Data
 from ..prediction import slopes_in_blocks
 from ..surrogate import Surrogate
-from ..uncertainty import (  # noqa: F401
-    grid_means_and_stds,
-    intervals,
-    means_and_covariances,
-    means_and_stds,
-    samples,
-    std_cost,
-)
+from ..uncertainty import std_cost
 from .posterior import Posterior
 
 
