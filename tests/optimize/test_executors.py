@@ -7,10 +7,11 @@ from distributed import Client, LocalCluster
 
 import fastsurrogate as fs
 from fastsurrogate.optimize.pareto import archive
+from fastsurrogate.optimize.sweep.pruning import rounds
 
 
 def same(front, other):
-    counts = [(one.evaluated, one.skipped, one.feasible) for one in (front, other)]
+    counts = [(one.evaluated, one.skipped, one.pruned, one.feasible) for one in (front, other)]
     return front.table.equals(other.table) and front.picks.equals(other.picks) and counts[0] == counts[1]
 
 
@@ -29,14 +30,17 @@ def test_blocks_on_any_executor_equal_the_local_sweep(plant_model, options):
         assert same(fs.sweep(plant_model, executor=executor, **search), fs.sweep(plant_model, **search))
 
 
-def test_a_failure_cancels_the_remaining_blocks(edm_ml, edm_goals, monkeypatch):
+@pytest.mark.parametrize("prune", [False, True])
+def test_a_failure_cancels_the_remaining_blocks(edm_ml, edm_goals, monkeypatch, prune):
     monkeypatch.setattr(archive, "MAX_FRONT_ROWS", 100)
     with ThreadPoolExecutor(1) as executor, pytest.raises(ValueError, match="resolution"):
-        fs.sweep(edm_ml, points=500_001, executor=executor, **edm_goals)
+        fs.sweep(edm_ml, points=5001 if prune else 500_001, prune=prune, executor=executor, **edm_goals)
 
 
-def test_dask_equals_the_local_sweep(client, edm_ml, edm_goals):
-    search = {"points": 701, "resolution": 0.001, "define": {"energy": "current * pulse"}, **edm_goals}
+@pytest.mark.parametrize("prune", [False, True])
+def test_dask_equals_the_local_sweep(client, edm_ml, edm_goals, monkeypatch, prune):
+    monkeypatch.setattr(rounds, "_SHORTEST_TASK", 5e4)
+    search = {"points": 701, "prune": prune, "resolution": 0.001, "define": {"energy": "current * pulse"}, **edm_goals}
     local = fs.sweep(edm_ml, **search)
     assert same(fs.sweep(edm_ml, executor=client.get_executor(), **search), local)
 

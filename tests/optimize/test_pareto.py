@@ -33,7 +33,7 @@ def test_mask_is_the_naive_one(case):
 
 
 @pytest.mark.parametrize(("kind", "objectives"), [*zip(KINDS * 2, (1, 2, 3, 4, 2, 6, 3, 2, 3, 4), strict=True)])
-def test_mask_is_the_naive_one_where_a_sieve_is_tried(kind, objectives):
+def test_mask_is_the_naive_one_where_a_dominance_filter_is_tried(kind, objectives):
     values = cloud(kind, 4500, objectives, 0)
     assert np.array_equal(fs.pareto_mask(values), pareto.nondominated(np.asfortranarray(values)))
 
@@ -51,14 +51,12 @@ def test_a_large_front_is_found_among_its_worse_copies(objectives, threads):
 
 @settings(max_examples=100)
 @given(clouds)
-def test_a_sieve_drops_only_dominated_points(case):
+def test_a_dominance_filter_drops_only_dominated_points(case):
     values = cloud(*case)
     front, rows = pareto.nondominated(values), np.arange(values.shape[1])
     known = values[::2][pareto.nondominated(values[::2])]
     layout = Screening(rows[:0], np.empty((0, 2)), rows, np.ones(len(rows)))
-    _, kept = DominanceFilter(known.T).screen(
-        values.T.copy(), len(values), layout, np.empty(len(values), dtype=np.int64)
-    )
+    _, kept = DominanceFilter(known.T).screen(values.T.copy(), layout)
     assert not np.delete((values[:, None] == values[front]).all(axis=2).any(axis=1), kept).any()
     assert case[0] != "uniform" or len(values) < 100 or len(kept) < 0.9 * len(values)
 

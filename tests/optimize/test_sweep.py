@@ -170,7 +170,7 @@ def test_progress_is_reported_and_ctrl_c_stops_a_long_sweep(edm_ml, edm_goals):
             signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt), fs.progress.listening(interrupt):
-        fs.sweep(edm_ml, points=500_001, minimize="Ra")
+        fs.sweep(edm_ml, points=500_001, minimize="Ra", prune=False)
 
 
 def test_an_impossible_limit_names_itself_and_the_nearest_point(edm_ml):

@@ -1,4 +1,4 @@
-"""The cheap tests that every point of a sweep meets: its distance from the runs, the limits, and a dominance filter.
+"""The cheap tests that every point of a sweep meets: the limits, and a dominance filter.
 
 A *filter* drops most of the points that some known points dominate, and never one that they do not. It has two
 parts. `strong` (s, k) holds a few known points, a hair worse in the last objective so that none drops its equal.
@@ -18,29 +18,6 @@ from ..simd.maths import fma, maximum, minimum
 
 # An empty cell must not drop an infinite value.
 _LARGEST = sys.float_info.max
-
-
-@compiled
-def pair_distances(rows: Floats, columns: Floats, largest: float, out: Floats, first: bool) -> int:
-    """Put |rows[:, r] + columns[:, c]|² in the flat `out`, or unless `first` the larger of that and what is there.
-
-    Returns how many results are at most `largest`.
-    """
-    directions, height = rows.shape
-    width = columns.shape[1]
-    inside = 0
-    for row in range(height):
-        for column in range(0, width, WIDTH):
-            left = width - column
-            squares = repeat(0.0)
-            for direction in range(directions):
-                offset = load_some(columns, direction * width + column, left) + item(rows, direction * height + row)
-                squares = fma(offset, offset, squares)
-            if not first:
-                squares = maximum(load_some(out, row * width + column, left), squares)
-            store_some(out, row * width + column, left, squares)
-            inside += bit_count(at_most(squares, largest) & _first_lanes(left))
-    return inside
 
 
 @inlined_part
@@ -94,7 +71,6 @@ def _dominated_by(strong: Floats, point: int, chunk: Floats) -> int:
 @compiled
 def screen(
     batch: Floats,
-    count: int,
     limited: Ints,
     ranges: Floats,
     objectives: Ints,
@@ -106,24 +82,24 @@ def screen(
     chunk: Floats,
     kept: Ints,
 ) -> tuple[int, int]:
-    """Test the first `count` columns of `batch`. Returns how many are feasible, and how many the filter then keeps.
+    """Test the columns of `batch`. Returns how many are feasible, and how many the filter then keeps.
 
     Row `limited[i]` must lie within `ranges[i]`. Objective j is row `objectives[j]` times `signs[j]`. The positions
     of the survivors go to `kept`. `chunk` is scratch, WIDTH values per objective.
     """
-    stride, last = batch.shape[1], len(objectives) - 1
+    count, last = batch.shape[1], len(objectives) - 1
     feasible = survivors = recent = 0
     for start in range(0, count, WIDTH):
         left = count - start
         alive = _first_lanes(left)
         for limit in range(len(limited)):
-            values = load_some(batch, limited[limit] * stride + start, left)
+            values = load_some(batch, limited[limit] * count + start, left)
             alive &= at_most(item(ranges, 2 * limit), values) & at_most(values, item(ranges, 2 * limit + 1))
         if alive == 0:
             continue
         feasible += bit_count(alive)
         for objective in range(last + 1):
-            values = load_some(batch, objectives[objective] * stride + start, left)
+            values = load_some(batch, objectives[objective] * count + start, left)
             store(chunk, objective * WIDTH, values * item(signs, objective))
         # Neighbours tend to fall to the same point, so the one that finished the last chunk goes first.
         for turn in range(len(strong)):

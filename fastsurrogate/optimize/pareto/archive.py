@@ -27,24 +27,34 @@ class Points(NamedTuple):
     def take(self, positions: Ints) -> "Points":
         return Points(self.keys.take(positions), self.values.take(positions, axis=1))
 
+    @staticmethod
+    def joined(parts: list["Points"]) -> "Points":
+        return Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
+
 
 class Archive:
     """Many threads may `add` at once. `dominance_filter` drops only points that are certain not to be on the front.
 
     With `boxes`, the origins and scales (2, k) of a lattice, the front is thinned to the lexicographically least
-    point of each non-dominated box, and each objective's best point.
+    point of each non-dominated box, and each objective's best point. A `patient` archive, whose filter nobody reads,
+    merges only to save memory.
     """
 
-    def __init__(self, objectives: int, rows: int, boxes: Floats | None = None, room: int | None = None) -> None:
+    def __init__(
+        self, objectives: int, rows: int, boxes: Floats | None = None, room: int | None = None, patient: bool = False
+    ) -> None:
         self.objectives, self.boxes = objectives, boxes
         self.room = MAX_FRONT_ROWS if room is None else room
         self.dominance_filter = DominanceFilter(np.empty((objectives, 0)))
         self._kept = Points(np.empty(0, dtype=np.int64), np.empty((rows, 0)))
         self._waiting: list[Points] = []
-        self._count, self._due, self._front_rows = 0, 1, 0
+        self._fewest = _MOST_UNFILTERED if patient else _FEWEST_TO_MERGE
+        self._count, self._due, self._front_rows = 0, self._fewest if patient else 1, 0
         self._adding, self._merging = threading.Lock(), threading.Lock()
 
     def add(self, points: Points) -> None:
+        if not len(points.keys):
+            return
         if self.boxes is not None and len(points.keys) > _FEWEST_TO_MERGE:
             points = self._with_best(points, self._least_in_boxes(points, self.boxes)[0])
         with self._adding:
@@ -82,7 +92,7 @@ class Archive:
             points = self._thinned(points)
             self._front_rows = len(points.keys)
         # Waiting for as many new points as there are old keeps the total work within a few times the last merge.
-        self._kept, self._due = points, min(max(len(points.keys), _FEWEST_TO_MERGE), _MOST_TO_MERGE)
+        self._kept, self._due = points, min(max(len(points.keys), self._fewest), _MOST_TO_MERGE)
         if self._front_rows > self.room:
             remedy = "set resolution, such as 0.01, to thin it" if self.boxes is None else "set a larger resolution"
             raise ValueError(f"the front has passed the limit of {MAX_FRONT_ROWS:,} rows; {remedy}")
@@ -91,7 +101,7 @@ class Archive:
         with self._adding:
             parts, self._waiting, self._count = [self._kept, *self._waiting], [], 0
         self._kept = self._kept.take(np.empty(0, dtype=np.int64))
-        return Points(np.concatenate([one.keys for one in parts]), np.hstack([one.values for one in parts]))
+        return Points.joined(parts)
 
     def _thinned(self, front: Points) -> Points:
         if self.boxes is None or not len(front.keys):

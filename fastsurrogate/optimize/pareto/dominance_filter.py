@@ -1,4 +1,4 @@
-"""A quick test that drops most of what some known points dominate. `_compiled.screening` says how."""
+"""A quick test that drops most of what some known points dominate. `_compiled.pareto.screening` says how."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Screening(NamedTuple):
 class DominanceFilter:
     """Made from any feasible points (k, m), possibly none, and best from a front. Never changed once made."""
 
-    def __init__(self, known: Floats) -> None:
+    def __init__(self, known: Floats, most_cells: int = _MOST_CELLS) -> None:
         objectives, count = known.shape
         self.strong, self.cuts = np.empty((0, objectives)), np.zeros((2, objectives))
         self.side, self.table = 1, np.empty(0)
@@ -39,7 +39,7 @@ class DominanceFilter:
             low, high = known.min(axis=1), known.max(axis=1)
             self.strong = _strong_points(known, low, high)
             if objectives > 1 and count > len(self.strong):
-                self.side = int(min(_CELLS_PER_POINT * count, _MOST_CELLS) ** (1 / (objectives - 1)))
+                self.side = int(min(_CELLS_PER_POINT * count, most_cells) ** (1 / (objectives - 1)))
                 self.cuts = np.nan_to_num([low, (self.side - 1) / (high - low)], posinf=0.0, neginf=0.0)
                 self.table = np.full(self.side ** (objectives - 1), np.inf)
                 fill_table(np.ascontiguousarray(known), self.cuts, self.side, self.table)
@@ -48,15 +48,15 @@ class DominanceFilter:
         """The positions of the columns of `values`, whose first k rows are objectives, that are not dropped."""
         rows, count = np.arange(self.strong.shape[1]), values.shape[1]
         layout = Screening(rows, np.tile([-np.inf, np.inf], (len(rows), 1)), rows, np.ones(len(rows)))
-        comparable, kept = self.screen(values, count, layout, np.empty(count, dtype=np.int64))
+        comparable, kept = self.screen(values, layout)
         if comparable < count:
             raise FloatingPointError
         return kept
 
-    def screen(self, batch: Floats, count: int, layout: Screening, kept: Ints) -> tuple[int, Ints]:
-        """How many of the first `count` columns are feasible, and the positions of those that survive, in `kept`."""
-        chunk = np.empty(len(layout.signs) * WIDTH)
-        feasible, survivors = screen(batch, count, *layout, self.strong, self.cuts, self.side, self.table, chunk, kept)
+    def screen(self, batch: Floats, layout: Screening) -> tuple[int, Ints]:
+        """How many of the columns are feasible, and the positions of those that survive."""
+        chunk, kept = np.empty(len(layout.signs) * WIDTH), np.empty(batch.shape[1], dtype=np.int64)
+        feasible, survivors = screen(batch, *layout, self.strong, self.cuts, self.side, self.table, chunk, kept)
         return feasible, kept[:survivors]
 
 

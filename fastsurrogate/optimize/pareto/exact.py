@@ -10,8 +10,9 @@ from ..._compiled.pareto import dominance
 from ..._parallel import parallel_map
 from ...data.columns import as_array
 from .dominance_filter import DominanceFilter
+from .point_tree import PointTree
 
-# Beyond this many points it pays to dominance filter first, with the front of every so many of them.
+# Beyond this many points it pays to filter first, with the front of every so many of them.
 _WORTH_SIEVING, _SAMPLE_STEP = 4096, 23
 _BLOCK_VALUES = 98_304
 _SEARCH_BLOCK = 4096
@@ -101,30 +102,11 @@ def _by_staircase(values: Floats, keys: Ints) -> tuple[Ints, Bools]:
 
 
 def _by_tree(values: Floats, keys: Ints) -> tuple[Ints, Bools]:
-    """Like `_by_staircase`, with a k-d tree."""
-    objectives, count = values.shape
-    order, scratch = np.arange(count), np.empty(count)
-    spans = [2**power for power in range((count - 1).bit_length(), 0, -1) if 2**power > WIDTH]
-    for depth, span in enumerate(spans):
-        dominance.halve_groups(values[depth % objectives], order, span, scratch)
-    levels, children, first = [_as_nodes(values.take(order, axis=1))], [np.full(-(-count // WIDTH), -1)], 0
-    while len(levels[-1]) > 1:
-        children.append(np.arange(first, first + len(levels[-1]), WIDTH))
-        first += len(levels[-1])
-        levels.append(_as_nodes(np.fmin.reduce(levels[-1], axis=2).T))
-    tree, links = np.ascontiguousarray(np.concatenate(levels)), np.concatenate(children)
-    keys, front = keys.take(order), np.empty(count, dtype=bool)
+    """Like `_by_staircase`, for any number of objectives."""
+    tree = PointTree(values, keys)
 
-    def search(start: int) -> None:
-        stack = np.empty(WIDTH * len(levels), dtype=np.int64)
-        dominance.search_tree(tree, links, keys, start, min(start + _SEARCH_BLOCK, count), stack, front)
+    def search(start: int) -> Bools:
+        block = slice(start, start + _SEARCH_BLOCK)
+        return tree.unbeaten(values.take(tree.order[block], axis=1), tree.keys[block])
 
-    parallel_map(search, range(0, count, _SEARCH_BLOCK))
-    return order, front
-
-
-def _as_nodes(points: Floats) -> Floats:
-    """(k, m) as (nodes, k, WIDTH), filled up with NaN."""
-    padded = np.full((len(points), -(-points.shape[1] // WIDTH) * WIDTH), np.nan)
-    padded[:, : points.shape[1]] = points
-    return padded.reshape(len(points), -1, WIDTH).transpose(1, 0, 2)
+    return tree.order, np.concatenate(parallel_map(search, range(0, len(keys), _SEARCH_BLOCK)))

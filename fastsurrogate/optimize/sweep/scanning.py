@@ -1,20 +1,30 @@
-"""The work on each tile of a grid: predict, apply the limits, and hand what may be on the front to an archive."""
+"""A problem on a grid, and its predictions tile by tile."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._compiled.pareto.screening import collect
 from ..._parallel import stop_if_abandoned
 from ...space.tiles import FoldedGrid, Tile
 from ..pareto.archive import Archive, Points
-from ..pareto.dominance_filter import DominanceFilter, Screening
 from ..problem import Problem
 
 # Neighbouring tiles share their rows, so a large grid is visited in short runs of them.
 _RUN, _FEWEST_RUNS = 8, 128
+
+
+class Predicted(NamedTuple):
+    """A `batch` of grid points with the needed rows, of which `evaluated` are not skipped.
+
+    `numbers_at` turns ascending positions in the batch into the points' numbers in the grid.
+    """
+
+    evaluated: int
+    batch: Floats
+    numbers_at: Callable[[Ints], Ints]
 
 
 class Scan:
@@ -24,8 +34,10 @@ class Scan:
         self.problem, self.rows = problem, list(axes)
         self.grid = FoldedGrid(list(axes.values()))
         self.size = math.prod(self.grid.shape)
+        self.strides = self.size // np.cumprod(self.grid.shape)
+        self.responses = [row for row in problem.responses if row in problem.needed]
         # Responses stay with their points, so that the front reports the very numbers that were compared.
-        others = [row for row in problem.responses if row in problem.needed and row not in problem.objectives]
+        others = [row for row in self.responses if row not in problem.objectives]
         self.carried = problem.objectives + others
         self.signs = np.concatenate([problem.goals.signs, np.ones(len(others))])[:, None]
         self._run = _RUN if len(self.grid) >= _RUN * _FEWEST_RUNS else 1
@@ -38,20 +50,29 @@ class Scan:
         first = (step * self._stride + self.steps // 2) % self.steps * self._run
         return [self.grid[number] for number in range(first, min(first + self._run, len(self.grid)))]
 
-    def archive(self, boxes: Floats | None, room: int) -> Archive:
-        return Archive(len(self.problem.objectives), len(self.carried), boxes, room)
+    def archive(self, boxes: Floats | None, room: int, patient: bool = False) -> Archive:
+        return Archive(len(self.problem.objectives), len(self.carried), boxes, room, patient)
 
-    def settings(self, indices: Ints) -> Floats:
+    def no_points(self, objectives_only: bool = False) -> Points:
+        rows = self.problem.objectives if objectives_only else self.carried
+        return Points(np.empty(0, dtype=np.int64), np.empty((len(rows), 0)))
+
+    def places(self, numbers: Ints) -> Ints:
+        """(axes, m): where these grid points stand along each axis."""
+        return numbers // self.strides[:, None] % np.array(self.grid.shape)[:, None]
+
+    def settings(self, numbers: Ints) -> Floats:
         """A batch with the inputs of these grid points."""
-        batch = self.problem.batch(len(indices))
-        batch[self.rows] = self.grid.codes_at(indices)
+        batch = self.problem.batch(len(numbers))
+        batch[self.rows] = self.grid.codes_at(numbers)
         self.problem.follow(batch)
         return batch
 
     def restored(self, points: Points) -> Floats:
         """A batch with the inputs and the carried rows of these points."""
         batch = self.settings(points.keys)
-        batch[self.carried] = points.values * self.signs
+        for row, values, sign in zip(self.carried, points.values, self.signs, strict=True):
+            np.multiply(values, sign, out=batch[row])
         return batch
 
 
@@ -61,84 +82,43 @@ class Scanner:
     def __init__(self, scan: Scan) -> None:
         self.scan, self.problem = scan, scan.problem
         problem, grid = scan.problem, scan.grid
-        # A defined input has no axis, so the models then see scattered points.
-        self._scattered = problem.pointwise
-        wanted = [] if self._scattered else [row for row in problem.responses if row in problem.needed]
+        wanted = [] if problem.pointwise else scan.responses
         self._writers = {row: problem.responses[row].on_grid(grid, scan.rows) for row in wanted}
-        self._inputs = [row for row in scan.rows if self._scattered or row in problem.needed]
-        self._mark = problem.region.on_grid(grid, scan.rows)
-        self._layout = problem.layout()
+        self._mark = problem.region.on_grid(grid, scan.rows) if problem.restricted and not problem.pointwise else None
+        self._inputs = [row for row in scan.rows if problem.pointwise or row in problem.needed]
         self._capacity = min(grid.tile_rows, grid.rows) * min(grid.tile_columns, grid.columns)
 
-    def work(
-        self,
-        steps: Iterable[int],
-        archive: Archive,
-        advance: Callable[[], None] = lambda: None,
-        dominance_filter: DominanceFilter | None = None,
-    ) -> Ints:
-        """Offer the archive the feasible points of these steps that pass `dominance_filter`, by default its own.
-
-        Returns the counts evaluated and feasible.
-        """
-        scan, kept = self.scan, np.empty(self._capacity, dtype=np.int64)
-        carried, evaluated, feasible = np.array(scan.carried), 0, 0
-        for count, batch, indices_of in self.batches(steps, advance):
-            layout = self._layout
-            if self.problem.uncertain:
-                batch, indices_of, layout = self._confident(batch, indices_of, kept)
-            passed, positions = (dominance_filter or archive.dominance_filter).screen(
-                batch, batch.shape[1], layout, kept
-            )
-            evaluated, feasible = evaluated + count, feasible + passed
-            if len(positions):
-                values = np.empty((len(carried), len(positions)))
-                collect(batch, carried, scan.signs, positions, values)
-                archive.add(Points(indices_of(positions), values))
-        return np.array([evaluated, feasible])
-
-    def batches(
-        self, steps: Iterable[int], advance: Callable[[], None]
-    ) -> Iterator[tuple[int, Floats, Callable[[Ints], Ints]]]:
-        """For each tile that is not wholly skipped: how many points are not, its batch, and their grid indices.
-
-        The batch has the needed rows, and the distance unless extrapolating. It lasts until the next tile.
-        """
-        height = self.problem.distance + 1
+    def predictions(self, steps: Iterable[int], advance: Callable[[], None]) -> Iterator[Predicted]:
+        """For each tile that is not wholly skipped. A batch lasts until the next."""
+        height = len(self.problem.batch(0))
         memory = np.empty(height * self._capacity + 8)
         memory = memory[-memory.ctypes.data % 64 // 8 :]  # Vector loads are quickest within one cache line.
         for step in steps:
             for tile in self.scan.tiles(step):
                 stop_if_abandoned()
-                batch = memory[: height * math.prod(tile.shape)].reshape(height, -1)
-                screened = self._scatter(tile, batch) if self._scattered else self._multiply(tile, batch)
-                if screened[0]:
-                    yield screened
+                predicted = self._predict(tile, memory[: height * math.prod(tile.shape)].reshape(height, -1))
+                if predicted.evaluated:
+                    yield predicted
             advance()
 
-    def _multiply(self, tile: Tile, batch: Floats) -> tuple[int, Floats, Callable[[Ints], Ints]]:
-        problem, inside = self.problem, batch.shape[1]
-        if problem.restricted:
-            inside = self._mark(tile, batch[problem.distance])
+    def _predict(self, tile: Tile, batch: Floats) -> Predicted:
+        problem, columns, width = self.problem, self.scan.grid.columns, len(tile.columns)
+
+        def numbers_at(positions: Ints) -> Ints:
+            numbers = positions + (tile.rows.start * columns + tile.columns.start)
+            return numbers if width == columns else numbers + positions // width * (columns - width)
+
+        if problem.pointwise:
+            self._write_inputs(tile, batch)
+            return predict_scattered(problem, batch, numbers_at)
+        inside = self._mark(tile, batch[problem.distance]) if self._mark else batch.shape[1]
         if inside:
             self._write_inputs(tile, batch)
             for row, write in self._writers.items():
-                write(tile, batch[row], len(tile.columns))
+                write(tile, batch[row], width)
                 problem.responses[row].transform.invert(batch[row])
             problem.derive(batch, problem.needed)
-        return inside, batch, lambda positions: self._indices(tile, positions)
-
-    def _scatter(self, tile: Tile, batch: Floats) -> tuple[int, Floats, Callable[[Ints], Ints]]:
-        problem, wanted = self.problem, np.ones(batch.shape[1], dtype=bool)
-        self._write_inputs(tile, batch)
-        problem.follow(batch)
-        if problem.restricted:
-            problem.measure_distance(batch)
-            wanted = batch[problem.distance] <= problem.largest
-        chosen = np.flatnonzero(wanted)
-        batch = batch.take(chosen, axis=1)
-        problem.predict(batch)
-        return len(chosen), batch, lambda positions: self._indices(tile, chosen[positions])
+        return Predicted(inside, batch, numbers_at)
 
     def _write_inputs(self, tile: Tile, batch: Floats) -> None:
         if self._inputs:
@@ -147,21 +127,14 @@ class Scanner:
             for row in self._inputs:
                 batch[row].reshape(tile.shape)[:] = sides[self.scan.rows.index(row)]
 
-    def _indices(self, tile: Tile, positions: Ints) -> Ints:
-        columns, width = self.scan.grid.columns, len(tile.columns)
-        indices = positions + (tile.rows.start * columns + tile.columns.start)
-        return indices if width == columns else indices + positions // width * (columns - width)
 
-    def _confident(
-        self, batch: Floats, indices_of: Callable[[Ints], Ints], kept: Ints
-    ) -> tuple[Floats, Callable[[Ints], Ints], Screening]:
-        """Deviations are dear, so each is worked out only where the means and the earlier limits hold."""
-        problem = self.problem
-        positions = DominanceFilter(np.empty((len(problem.objectives), 0))).screen(
-            batch, batch.shape[1], self._layout, kept
-        )[1]
-        positions = positions[problem.confident(self.scan.settings(indices_of(positions)))]
-        survivors, indices = problem.batch(len(positions)), indices_of(positions)
-        for row in self.scan.carried:
-            batch[row].take(positions, out=survivors[row], mode="clip")
-        return survivors, indices.take, self._layout._replace(limited=self._layout.limited[:0])
+def predict_scattered(problem: Problem, batch: Floats, numbers_at: Callable[[Ints], Ints]) -> Predicted:
+    """From the free inputs, where the models do not see a grid, as when an input is defined."""
+    problem.follow(batch)
+    chosen = np.arange(batch.shape[1])
+    if problem.restricted:
+        problem.measure_distance(batch)
+        chosen = np.flatnonzero(batch[problem.distance] <= problem.largest)
+        batch = batch.take(chosen, axis=1)
+    problem.predict(batch)
+    return Predicted(len(chosen), batch, lambda positions: numbers_at(chosen[positions]))

@@ -1,0 +1,117 @@
+"""A pruned sweep from start to end.
+
+The top of the tree is dealt into tasks, which run in rounds. All the tasks of a round prune with the front of the
+rounds before, so the counts do not depend on which thread or worker finishes first.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor, as_completed
+from functools import partial
+
+import numpy as np
+
+from ...._arrays import Floats
+from ...._parallel import parallel_map, serial_blas
+from ...pareto.archive import Archive, Points
+from ...pareto.known_front import KnownFront, some_of
+from ..costs import scan_cost
+from ..outline import Outline
+from ..scanning import Scan
+from ..selection import Counts, Selector
+from .boxes import Boxes
+from .branching import CHUNK, Pruner
+from .estimate import estimate
+
+# In nanoseconds: the work of one task, if that makes no more than the most tasks.
+_SHORTEST_TASK, _LONGEST_TASK, _MOST_TASKS = 3e7, 2e8, 4096
+_ROOTS_PER_TASK, _MOST_IN_ROUND, _PARCELS = 64, 512, 64
+# The share of a sweep's work that goes into finding good points first, and the nanoseconds of the first try.
+_OUTLINE_SHARE, _FIRST_OUTLINE = 0.1, 5e6
+_MOST_KNOWN = 2**17
+# A small grid would be quickest as one leaf, but then nothing would be pruned.
+_FEWEST_LEAVES = 16
+
+Search = Callable[[Boxes], tuple[Counts, Points]]
+
+
+class PrunedSweep:
+    """Making one finds good points and estimates the `cost` in nanoseconds, in about `allowance` of them at most.
+
+    `boxes` are the archive's. Progress comes in `steps`.
+    """
+
+    def __init__(self, scan: Scan, selector: Selector, boxes: Floats | None, allowance: float) -> None:
+        self.scan, self.pruner, self.outline = scan, Pruner(scan, selector), Outline(scan, selector)
+        effort, spent, self.cost = min(_FIRST_OUTLINE, allowance), 0.0, math.inf
+        while True:
+            self.outline.grow(effort)
+            found = self.pruner.exactly(self.outline.front.keys)
+            self._known = KnownFront(scan.no_points(objectives_only=True), boxes).joined([found], _MOST_KNOWN)
+            beam = int(np.clip(effort / 64 / self.pruner.box_cost, 128, CHUNK))
+            before, (self.cost, self._leaf_cost, estimating) = self.cost, estimate(self.pruner, self._known, beam)
+            spent += effort + estimating
+            effort = min(4 * effort, (min(_OUTLINE_SHARE * self.cost, allowance) - spent) / 2)
+            if effort < spent / 2 or (self.cost > 0.9 * before and spent > 0.01 * self.cost):
+                break
+        self._leaf_cost = min(self._leaf_cost, scan_cost(scan) / _FEWEST_LEAVES)
+        self.steps = min(math.ceil(self.cost / np.clip(self.cost / 128, _SHORTEST_TASK, _LONGEST_TASK)), _MOST_TASKS)
+
+    def run(self, archive: Archive, executor: Executor | None, advance: Callable[..., None]) -> Counts:
+        roots, counts = self._roots()
+        roots = np.random.default_rng(0).permutation(roots)
+        tasks = [roots[first :: self.steps].copy() for first in range(self.steps)]
+        known, done, stride = self._known, 0, self.pruner.selector.stride(self.cost / 20, self.cost)
+        room = int(np.clip(self.cost / 2e4, 1024, _MOST_KNOWN))
+
+        def gather(result: tuple[Counts, Points]) -> tuple[Counts, Points]:
+            archive.add(result[1])
+            advance()
+            return result[0], some_of(result[1], max(4 * room // len(now), 64))
+
+        while now := tasks[done : done + min(max(done, 4), _MOST_IN_ROUND)]:
+            search = partial(
+                self.pruner.search, known=known, leaf_cost=self._leaf_cost, room=archive.room, stride=stride
+            )
+            if executor:
+                results = _on_executor(executor, search, now, gather)
+            else:
+                results = parallel_map(lambda task, search=search: gather(search(task)), now)  # type: ignore[misc]
+            counts, done = sum((one for one, _ in results), counts), done + len(now)
+            if done < len(tasks):
+                known = known.joined([points for _, points in results], room)
+        return counts
+
+    def _roots(self) -> tuple[Boxes, Counts]:
+        """Go breadth first until there are boxes enough that an even deal of them is an even share of the work."""
+        boxes, leaves, counts = self.pruner.grid.whole, self.pruner.grid.whole[:0], Counts()
+        branch = partial(self.pruner.branch, known=self._known, leaf_cost=self._leaf_cost)
+        while self.steps > 1 and len(boxes) and len(boxes) + len(leaves) // 8 < _ROOTS_PER_TASK * self.steps:
+            small, halves, dropped = zip(
+                *parallel_map(branch, np.array_split(boxes, -(-len(boxes) // 1024))), strict=True
+            )
+            boxes, leaves, counts = np.concatenate(halves), np.concatenate([leaves, *small]), sum(dropped, counts)
+        return np.concatenate([boxes, leaves]), counts
+
+
+def _search_all(search: Search, tasks: list[Boxes]) -> list[tuple[Counts, Points]]:
+    with serial_blas():
+        return [search(task) for task in tasks]
+
+
+def _on_executor(
+    executor: Executor,
+    search: Search,
+    tasks: list[Boxes],
+    gather: Callable[[tuple[Counts, Points]], tuple[Counts, Points]],
+) -> list[tuple[Counts, Points]]:
+    """Each parcel takes the known front along, so short tasks travel together."""
+    size, results = -(-len(tasks) // _PARCELS), {}
+    out = {executor.submit(_search_all, search, tasks[at : at + size]): at for at in range(0, len(tasks), size)}
+    try:
+        for future in as_completed(out):
+            results[out.pop(future)] = [gather(result) for result in future.result()]
+    finally:
+        for future in out:
+            future.cancel()
+    return [result for at in sorted(results) for result in results[at]]
