@@ -1,7 +1,6 @@
-"""From the user's models, bounds and goals to what a `Problem` searches."""
+"""From the user's models, bounds and goals to what is searched."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Set
 
 import numpy as np
 
@@ -10,14 +9,12 @@ from .._trees import Tree
 from ..data.factors import Factors
 from ..models.base import Model
 from ..notices import Notice
-from ..space.bounds import Bounds, Domain, factors_of, input_domains
+from ..space.bounds import Bounds, Domain, input_domains
 from ..space.formulas import parse_definitions, sources_of
 from ..space.space import Space
 from ..space.totals import read_totals
 from .goals import GoalKeywords, Goals, read_goals
-
-if TYPE_CHECKING:
-    from .problem import Problem
+from .regions import SharedRegion
 
 
 def bind_models(
@@ -33,29 +30,41 @@ def bind_models(
 
 
 def search_space(
-    problem: "Problem", bounds: Bounds | None, mixture: Mapping[tuple[str, ...], float] | None
+    region: SharedRegion,
+    goals: Goals,
+    names: list[str],
+    responses: Set[int],
+    bounds: Bounds | None,
+    mixture: Mapping[tuple[str, ...], float] | None,
+    guarded: bool,
 ) -> tuple[Space, dict[int, Tree], list[Notice]]:
-    """The space, the formulas of all defined rows in order, and what the user should know about them."""
-    factors, region, names = problem.factors, problem.region, problem.names
-    if problem.guarded and isinstance(bounds, Mapping | None):
+    """The space, the formulas of all defined rows in order, and what the user should know about them.
+
+    `names` are those of a batch's rows, among which are the `responses`.
+    """
+    factors = region.shared
+    if guarded and isinstance(bounds, Mapping | None):
         bounds = {**region.usual_bounds(), **(bounds or {})}
-    domains = input_domains(factors_of(problem.models), bounds)
-    trees = parse_definitions(problem.goals.define, names, factors)
+    domains = input_domains(region.tables, bounds)
+    trees = parse_definitions(goals.define, names, factors)
+    on_inputs = {row for row in range(len(names)) if not sources_of([row], trees) & responses}
     for row in trees:
-        _check_definition(problem, row, trees, domains.get(names[row]))
+        if row in responses or names[row] in factors.levels:
+            raise ValueError(f"define cannot replace {names[row]!r}, which is a response or categorical")
+        if names[row] in domains:
+            _check_defined_input(names[row], domains[names[row]], row not in on_inputs)
     solved: dict[int, Tree] = {}
-    if problem.guarded and not any(row < problem.inputs for row in trees):
+    if guarded and not any(row < len(domains) for row in trees):
         solved = region.solved([row for row, name in enumerate(factors.names) if domains[name].values is None])
     trees = solved | trees
     given = read_totals(mixture, factors)
     found = [total for total in region.totals if not any(set(total.rows) & set(one.rows) for one in given)]
-    on_inputs = {row for row in range(len(names)) if not sources_of([row], trees) & problem.responses.keys()}
-    limits = [limit for limit in problem.goals.limits if names.index(limit.name) in on_inputs]
+    limits = [limit for limit in goals.limits if names.index(limit.name) in on_inputs]
     space = Space(factors, domains, given + found, limits, {k: trees[k] for k in trees if k in on_inputs}, names)
     if not space.free:
         raise ValueError("define leaves no input to search")
 
-    notices = region.notices if problem.guarded else []
+    notices = region.notices if guarded else []
     for total in found:
         if any(row in space.followers and row not in trees for row in total.rows):
             parts = " + ".join(names[row] for row in total.rows)
@@ -68,24 +77,21 @@ def search_space(
     return space, space.trees | trees, notices
 
 
-def check_bounds(problem: "Problem") -> None:
-    """Refuse bounds that go past the range which the runs came from, unless extrapolating."""
-    factors = problem.factors
-    for row, (name, span) in enumerate(problem.domains.items() if problem.guarded else ()):
+def check_bounds(region: SharedRegion, domains: Mapping[str, Domain]) -> None:
+    """Refuse bounds that go past the range which the runs came from."""
+    factors = region.shared
+    for row, (name, span) in enumerate(domains.items()):
         low, high = factors.lower[row], factors.upper[row]
         beyond = [end for end in (span.low, span.high) if name not in factors.levels and not low <= end <= high]
-        if beyond and not problem.region.within_range(row, np.array(beyond)):
+        if beyond and not region.within_range(row, np.array(beyond)):
             raise ValueError(
                 f"the bounds of {name!r}, {span.low:g} to {span.high:g}, go past the training range, "
                 f"{low:g} to {high:g}; set extrapolate to allow that"
             )
 
 
-def _check_definition(problem: "Problem", row: int, trees: dict[int, Tree], span: Domain | None) -> None:
-    name = problem.names[row]
-    if row in problem.responses or name in problem.factors.levels:
-        raise ValueError(f"define cannot replace {name!r}, which is a response or categorical")
-    if span is not None and sources_of([row], trees) & problem.responses.keys():
+def _check_defined_input(name: str, span: Domain, reads_responses: bool) -> None:
+    if reads_responses:
         raise ValueError(f"the input {name!r} cannot be defined by a response, which depends on the inputs")
-    if span is not None and span.values is not None and len(span.values) > 1:
+    if span.values is not None and len(span.values) > 1:
         raise ValueError(f"{name!r} is defined, so its bounds can be a range but not steps or listed values")

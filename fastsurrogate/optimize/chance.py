@@ -7,16 +7,13 @@ fixed nodes, so a setting's result never depends on the others in its batch.
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._arrays import Floats
 from ..models.predictive import Predictive
+from .quantities import Quantities
 from .scatter import normal_nodes, pieces
-
-if TYPE_CHECKING:
-    from .problem import Problem
 
 # The usual confidences are whole numbers of nodes.
 _NODES, _MOMENT_NODES = 400, 32
@@ -30,7 +27,7 @@ class Chance:
     `known` says whether all of those have a standard deviation, and `sampled` whether there is no closed form.
     """
 
-    def __init__(self, problem: "Problem") -> None:
+    def __init__(self, problem: Quantities) -> None:
         self.problem, scattered = problem, set(problem.scatter.rows if problem.scatter else ())
         self._all = {problem.names.index(name): ends for name, ends in problem.goals.ranges.items()}
         causes = problem.responses.keys() | scattered

@@ -1,71 +1,30 @@
-"""Goals bound to models and bounds.
+"""What the searches, and suggestions, ask about a batch of settings: how good each is, and whether it is feasible."""
 
-A *batch* of m settings is a matrix with one row for each of `names` and m columns: the codes of the
-inputs, then the responses, then the defined quantities. One more row holds the distance from the runs.
-"""
-
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from .._arrays import Bools, Floats
-from .._settings import listed
-from ..data.levels import MAX_LEVELS, Level
 from ..models.base import Model
-from ..space.bounds import Bounds, as_axis, axis_codes
-from ..space.formulas import sources_of
-from ..space.limits import Limit
-from .binding import bind_models, check_bounds, search_space
+from ..space.bounds import Bounds
+from .binding import check_bounds
 from .chance import Chance
 from .goals import GoalKeywords
 from .pareto.dominance_filter import Screening
-from .regions import SharedRegion
-from .responses import Response, as_models, shared_factors
-from .scatter import Scatter
+from .quantities import Quantities
+from .responses import as_models
 
 _LARGEST = np.finfo(np.float64).max
-_SAMPLE = 128
 
 
-class Problem:
-    """What the searches, and suggestions, ask of the models.
-
-    `trees` has the formula of each defined row, and `followers` lists the inputs among those rows. `limits` are the
-    user's, then the followers' ranges; `limited` has each one's row. `needed` are the rows that the goals read.
-    """
-
-    # The greatest distance that is like the runs.
-    largest = 1.0
+class Problem(Quantities):
+    """`Quantities`, judged by the limits and by the `chance` of meeting them."""
 
     def __init__(self, models: list[Model], bounds: Bounds | None, goals: GoalKeywords, open_ended: bool) -> None:
-        self.factors = factors = shared_factors(models)
-        self.models, self.goals, self.notices = bind_models(models, factors, goals, open_ended)
-        self.inputs, self.spans = len(factors.names), factors.upper - factors.lower
-        responses = [Response(one, position, factors) for one in self.models for position in range(len(one._responses))]
-        self.responses = dict(enumerate(responses, self.inputs))
-        measured = factors.names + [response.name for response in responses]
-        self.names = list(dict.fromkeys([*measured, *self.goals.define, *filter(None, [self.goals.margin])]))
-        self.distance = len(self.names)
-        self.margin = None if self.goals.margin is None else self.distance - 1
-        self.region, self.guarded = SharedRegion(models, factors), not (open_ended or self.goals.extrapolate)
-        self.space, self.trees, notices = search_space(self, bounds, goals.get("mixture"))
-        self.notices += notices
-        self.domains, self.free, self.followers = self.space.domains, self.space.free, self.space.followers
-        self.limits = list(self.goals.limits)
-        for row in self.followers:
-            span = self.domains[name := self.names[row]]
-            self.limits += [Limit(name, "lower", span.low), Limit(name, "upper", span.high)]
-        self.objectives = self.rows_of(self.goals.objectives)
-        self.limited = self.rows_of(limit.name for limit in self.limits)
-        self.needed = self.sources([*self.objectives, *self.limited])
-        # Points of a given grid that lie off a total, and so are never visited.
-        self.unvisited = 0
-        self.scatter = Scatter(self.space, self.goals.tolerance) if self.goals.tolerance else None
-        if self.scatter:
-            self.scatter.refine(self._sample, self._outputs(self.needed), partial(self.predict_at, rows=self.needed))
+        super().__init__(models, bounds, goals, open_ended)
         self.chance = Chance(self)
         self._check_confidence()
 
@@ -75,14 +34,9 @@ class Problem:
     ) -> Self:
         """If `open_ended`, there need be no objective, and neither bounds nor settings are held to the runs."""
         problem = cls(as_models(model), bounds, goals, open_ended)
-        check_bounds(problem)
+        if problem.guarded:
+            check_bounds(problem.region, problem.domains)
         return problem
-
-    @cached_property
-    def restricted(self) -> bool:
-        """Whether any setting within the bounds may have to be skipped as unlike the runs."""
-        corners = self.space.lower[:, None], self.space.upper[:, None]
-        return self.guarded and bool(self.followers or self.region.bounds(*corners)[1][0] > 1)
 
     @property
     def pointwise(self) -> bool:
@@ -94,89 +48,12 @@ class Problem:
         """The rows whose limits must hold with a confidence."""
         return list(self.chance.ranges) if (self.goals.confidence or 0) > 0.5 else []
 
-    @cached_property
-    def spreads(self) -> Floats:
-        """For each needed row, how much it varies over the space, or 1."""
-        self.predict_means(batch := self._sample.copy(), self.needed)
-        spreads, rows = np.ones(len(batch)), sorted(self.needed - {self.margin})
-        for row, values in zip(rows, np.sort(batch[rows]), strict=True):
-            values = values[np.isfinite(values)]
-            spreads[row] = (values[-1 - len(values) // 10] - values[len(values) // 10] if len(values) else 0.0) or 1.0
-        return spreads
-
-    def rows_of(self, names: Iterable[str]) -> list[int]:
-        return [self.names.index(name) for name in names]
-
-    def sources(self, rows: Iterable[int]) -> set[int]:
-        """These rows, and all that they read through formulas."""
-        return sources_of(rows, self.trees)
-
-    def codes_of(self, name: str, values: np.ndarray) -> Floats:
-        return axis_codes(name, values, self.factors)
-
-    def levels(self) -> dict[Level | None, dict[int, Floats]]:
-        """For each front that is wanted, its level of `by` (None without) and the code that this fixes, by row."""
-        if (by := self.goals.by) is None:
-            return {None: {}}
-        row = self.names.index(by) if by in self.domains else -1
-        if (codes := self.space.choices.get(row)) is None or row in self.followers or len(codes) > MAX_LEVELS:
-            raise ValueError(
-                f"by must be a categorical input ({listed(self.factors.levels) or 'there is none'}) or an input whose "
-                f"bounds list at most {MAX_LEVELS} values, not {by!r}"
-            )
-        codes = np.unique(codes)
-        levels = [self.factors.levels[by][int(code)] for code in codes] if by in self.factors.levels else codes
-        return {level: {row: code} for level, code in zip(as_axis(by, levels).tolist(), codes[:, None], strict=True)}
-
-    def batch(self, count: int) -> Floats:
-        return np.empty((self.distance + 1, count))
-
-    def settings(self, codes: Floats, snapping: bool = True) -> Floats:
-        """A batch with these (inputs, m) codes, and the followers worked out anew."""
-        batch = self.batch(codes.shape[1])
-        batch[: self.inputs] = codes
-        self.space.follow(batch, snapping)
-        return batch
-
-    def columns(self, batch: Floats) -> dict[str, Floats | pd.Index]:
-        """The batch by name, with the user's levels."""
-        levels, pairs = self.factors.levels, zip(self.names, batch, strict=False)
-        return {k: pd.Index(levels[k]).take(row.astype(np.intp)) if k in levels else row for k, row in pairs}
-
     def evaluate(self, batch: Floats) -> Floats:
         """Fill in the needed rows and the exact distance, given the free inputs."""
         self.follow(batch)
         self.region.measure(batch, batch[self.distance], exact=True)
         self.predict(batch, lazily=False)
         return batch
-
-    def follow(self, batch: Floats) -> None:
-        """Work out the defined inputs."""
-        self.space.follow(batch)
-
-    def ranges_at(self, batch: Floats) -> tuple[Floats, Floats]:
-        """(inputs, m) each: the ends of the bounds, narrowed to what each setting's levels were run with."""
-        space, count = self.space, batch.shape[1]
-        low, high = space.lower[:, None].repeat(count, axis=1), space.upper[:, None].repeat(count, axis=1)
-        for level, row, ends in self.region.level_ranges() if self.guarded else ():
-            own = ends[:, batch[level].astype(np.intp)]
-            low[row], high[row] = own.clip(low[row], high[row])
-        return low, high
-
-    def confine(self, batch: Floats) -> None:
-        """Move each continuous input into `ranges_at`, which may be a single value that no search would hit."""
-        rows = {row for _, row, _ in self.region.level_ranges()} - self.space.choices.keys() if self.guarded else ()
-        if rows := list(rows):
-            low, high = self.ranges_at(batch)
-            batch[rows] = batch[rows].clip(low[rows], high[rows])
-
-    def measure_distance(self, batch: Floats) -> None:
-        """Fill in the distance, well enough to tell whether it is at most `largest`."""
-        self.region.measure(batch, batch[self.distance], exact=False)
-
-    def distance_bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """The least and the most distance that boxes with these (inputs, m) corners can hold. They may be loose."""
-        return self.region.bounds(low, high)
 
     def predict(self, batch: Floats, lazily: bool = True) -> None:
         """Fill in the needed responses and defined quantities: under `tolerance`, their means over the scatter.
@@ -188,26 +65,6 @@ class Problem:
             batch[self.margin] = 0.0
             wanted = np.flatnonzero(self.meets_limits(batch)) if lazily else slice(None)
             batch[self.margin, wanted] = self.chance.margin(batch[:, wanted])
-
-    def predict_means(self, batch: Floats, rows: Collection[int]) -> None:
-        """Fill in these responses and defined quantities, which include all that they read."""
-        if self.scatter is None:
-            self.predict_at(batch, rows)
-        elif outputs := self._outputs(rows):
-            self.scatter.average(batch, outputs, partial(self.predict_at, rows=rows))
-
-    def predict_at(self, batch: Floats, rows: Collection[int]) -> None:
-        """Fill in these responses and defined quantities at the very settings, with no scatter."""
-        for row, response in self.responses.items():
-            if row in rows:
-                response.predict(batch, batch[row])
-        self.derive(batch, [row for row in self.trees if row in rows and row >= self.inputs])
-
-    def derive(self, batch: Floats, rows: Collection[int]) -> None:
-        """Work out the formulas among these rows, from whatever the batch holds."""
-        for row, tree in self.trees.items():
-            if row in rows:
-                tree.evaluate(batch, batch[row])
 
     def layout(self, distance: bool = True) -> Screening:
         """The limits on predicted values, for screening. Objectives must be finite."""
@@ -265,13 +122,6 @@ class Problem:
     def _limit_terms(self) -> Floats:
         terms = [(one.sign, one.last, self.spreads[row]) for row, one in zip(self.limited, self.limits, strict=True)]
         return np.array(terms).reshape(-1, 3).T[:, :, None]
-
-    @cached_property
-    def _sample(self) -> Floats:
-        return self.settings(self.space.draw(_SAMPLE, np.random.default_rng(0)))
-
-    def _outputs(self, rows: Collection[int]) -> list[int]:
-        return [row for row in sorted(rows) if row >= self.inputs and row != self.margin]
 
     def _check_confidence(self) -> None:
         limited = list(self.chance.responses.values())

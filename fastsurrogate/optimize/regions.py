@@ -38,13 +38,13 @@ class SharedRegion:
     """Inputs are numbered, and their levels coded, as in `shared`. A distance is an extrapolation."""
 
     def __init__(self, models: list[Model], shared: Factors) -> None:
-        self.shared = shared
-        tables = {}
+        self.shared, self.tables = shared, [model._training.factors for model in models]
+        distinct = {}
         for model in models:
             training = model._training
             read = np.isnan(training.measured).all(axis=0)
-            tables[(*model.inputs_, repr(model.levels_), training.codes.tobytes(), read.tobytes())] = model
-        self.members = [_Member(model._surrogate.region, shared) for model in tables.values()]
+            distinct[(*model.inputs_, repr(model.levels_), training.codes.tobytes(), read.tobytes())] = model
+        self.members = [_Member(model._surrogate.region, shared) for model in distinct.values()]
 
     @property
     def notices(self) -> list[Notice]:
@@ -62,7 +62,8 @@ class SharedRegion:
 
     def usual_bounds(self) -> Bounds:
         """For each input whose range or levels are narrower without the stray runs and lone levels, those."""
-        shared, bounds = self.shared, {}
+        shared = self.shared
+        bounds: dict[str, object] = {}
         lower, upper, levels = shared.lower.copy(), shared.upper.copy(), dict(shared.levels)
         for member in (member for member in self.members if not member.region.usual.all()):
             region, rows = member.region, member.rows

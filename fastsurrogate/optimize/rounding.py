@@ -98,7 +98,7 @@ class Dial:
 
     def _meets_limits(self, batch: Floats) -> Bools:
         problem = self.problem
-        met = (problem.excess(problem.limit_values(batch)) <= 0).all(axis=0)
+        met = problem.excess(problem.limit_values(batch)).max(axis=0, initial=0.0) <= 0
         return met if self._least_chance is None else met & (problem.chance.probability(batch) >= self._least_chance)
 
 

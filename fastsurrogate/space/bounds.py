@@ -77,7 +77,7 @@ def nearest(values: Floats, given: Floats) -> Ints:
 
 def factors_of(model: Trained | Sequence[Trained]) -> list[Factors]:
     """The factors of one fitted model, or of each in a list."""
-    models = list(model) if isinstance(model, list | tuple) else [model]
+    models = model if isinstance(model, Sequence) else [model]
     try:
         if tables := [one._training.factors for one in models]:
             return tables

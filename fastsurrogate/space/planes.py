@@ -31,7 +31,8 @@ class Planes(NamedTuple):
 
     def solved(self, candidates: list[int]) -> dict[int, Tree]:
         """Formulas for as many of the `candidates` as the equations allow, by elimination with full pivoting."""
-        weights, pivots = self.weights.copy(), {}
+        weights = self.weights.copy()
+        pivots: dict[int, int] = {}
         while len(pivots) < min(len(weights), len(candidates)):
             parts = np.abs(weights[:, candidates])
             parts[list(pivots)] = 0

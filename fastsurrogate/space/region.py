@@ -39,7 +39,7 @@ class Region:
 
     def __init__(self, training: Training) -> None:
         self.training, self.factors = training, training.factors
-        self.usual = ~np.isnan(training.measured).all(axis=0)
+        self.usual = np.count_nonzero(~np.isnan(training.measured), axis=0) > 0
         self.usual[[row for _, row in training.wild_cells]] = self.usual[training.left_out] = False
         self.notices: list[Notice] = []
         self._setting_of_row = identical_rows(training.codes)
@@ -72,7 +72,7 @@ class Region:
                 np.maximum(
                     out, _distance(np.array([side[row] for row in own]), low, high).max(axis=0).reshape(shape), out=out
                 )
-        codes = [b if a is None else a[:, None] for a, b in zip(rows, columns, strict=True)]
+        codes = [np.asarray(b) if a is None else a[:, None] for a, b in zip(rows, columns, strict=True)]
         for (level, other), table in self._by_level.items():
             np.maximum(out, self._level_distance(other, table, codes[level], codes[other]), out=out)
         for cloud in self.clouds:

@@ -61,10 +61,9 @@ class PymooProblem(BaseProblem):
             objectives, _, inside, feasible = self.judge(batch)
             best = np.flatnonzero(feasible)[nondominated(objectives[:, feasible])]
             outcome = Outcome(batch.take(best, axis=1), int(inside.sum()), int((~inside).sum()), int(feasible.sum()))
-            failures = (
-                {} if len(best) else {None: explain(problem, batch.compress(inside, axis=1), outcome.skipped, False)}
-            )
-            return assemble(problem, "nsga2", {None: outcome}, failures)
+            if not len(best):
+                raise explain(problem, batch.compress(inside, axis=1), outcome.skipped, exhaustive=False)
+            return assemble(problem, "nsga2", {None: outcome}, {})
 
     def nearest_choice(self, column: int, given: Floats) -> Ints:
         return nearest(self.choices[column][0], given)
