@@ -35,19 +35,19 @@ class Twin:
         self.signal, self.noise = model.signal_std_.iloc[0] ** 2, model.noise_std_.iloc[0] ** 2
         self.constant = model.predict(np.full((1, X.shape[1]), 1e9))[0]
         kernel = ConstantKernel(self.signal) * RBF(self.lengths)
-        self.process = GaussianProcessRegressor(kernel, alpha=self.noise, optimizer=None).fit(X, y - self.constant)
+        self.peer = GaussianProcessRegressor(kernel, alpha=self.noise, optimizer=None).fit(X, y - self.constant)
         self.centres = X / self.lengths
 
     def scikit_learn(self, points: np.ndarray, std: bool = False) -> Any:
         if not std:
-            return self.process.predict(points) + self.constant
-        mean, deviation = self.process.predict(points, return_std=True)
-        return mean + self.constant, np.sqrt(deviation**2 + self.noise)
+            return self.peer.predict(points) + self.constant
+        mean, scale = self.peer.predict(points, return_std=True)
+        return mean + self.constant, np.sqrt(scale**2 + self.noise)
 
     def jax(self, points: np.ndarray, std: bool = False) -> Callable[[], Any]:
         """Jitted and chunked, in whichever of two ways of forming distances is quicker here."""
-        centres, alpha = jnp.asarray(self.centres), jnp.asarray(self.process.alpha_)
-        inverse = jnp.asarray(solve_triangular(self.process.L_, np.eye(len(alpha)), lower=True).T)
+        centres, alpha = jnp.asarray(self.centres), jnp.asarray(self.peer.alpha_)
+        inverse = jnp.asarray(solve_triangular(self.peer.L_, np.eye(len(alpha)), lower=True).T)
         chunks = jnp.asarray(points.reshape(-1, 2000, points.shape[1]))
 
         def by_differences(z: Any) -> Any:

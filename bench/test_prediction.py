@@ -18,14 +18,18 @@ OTHER_SIZES = [(7, 1), (53, 5), (333, 30)]
 
 
 @cache
-def fitted(rows, inputs, method="ml"):
+def fitted(rows, inputs, method="ml", **settings):
     X, y = experiment(rows, inputs)
-    model = fs.GaussianProcess(method=method).fit(X, y)
-    return model, Twin(model, X, y) if method == "ml" else None
+    model = fs.GaussianProcess(method=method, **settings).fit(X, y)
+    return model, Twin(model, X, y) if method == "ml" and not settings else None
 
 
 def queries(rows, inputs, pairs=4e7):
     return np.random.default_rng(1).random((max(int(pairs / max(rows, 40)) // 2000, 1) * 2000, inputs))
+
+
+def grid_over(model, shape):
+    return fs.Grid({name: np.linspace(0, 1, count) for name, count in zip(model.inputs_, shape, strict=True)})
 
 
 def close(ours, theirs):
@@ -37,10 +41,13 @@ def best(call, number=1):
     return min(repeat(call, number=number, repeat=7)) / number
 
 
+def ratio_of(first, second, rounds=30):
+    """The first call's best time over the second's, taken in alternation."""
+    return np.divide(*np.min([[timeit(call, number=1) for call in (first, second)] for _ in range(rounds)], axis=0))
+
+
 def time_ratio(models, points, **options):
-    """The first model's best time over the second's, taken in alternation."""
-    times = [[timeit(partial(model.predict, points, **options), number=1) for model in models] for _ in range(30)]
-    return np.divide(*np.min(times, axis=0))
+    return ratio_of(*(partial(model.predict, points, **options) for model in models))
 
 
 def peers(twin, points, std=False):
@@ -74,17 +81,32 @@ def test_scattered_means_of_a_table(race, rows, inputs):
 )
 def test_grid_means(race, rows, shape):
     model, twin = fitted(rows, len(shape))
-    grid = fs.Grid({name: np.linspace(0, 1, count) for name, count in zip(model.inputs_, shape, strict=True)})
+    grid = grid_over(model, shape)
     peer = {"JAX": twin.jax(grid.table().to_numpy())}
     size = f"n = {rows:,}, {' × '.join(map(str, shape))}"
     race("Mean on a grid, per point", size, lambda: model.predict_grid(grid), peer, close, 25, grid.size)
 
 
+@pytest.mark.parametrize(("rows", "shape"), [(18, (1_000_000,)), (200, (2, 50_000)), (200, (20_000, 10))])
+def test_grid_with_one_long_axis(figure, rows, shape):
+    model = fitted(rows, len(shape))[0]
+    grid = grid_over(model, shape)
+    calls = partial(model.predict_grid, grid), partial(model.predict, np.ascontiguousarray(grid.table()))
+    work, size = "Grid with one long axis: time over that of its points", f"n = {rows:,}, {' × '.join(map(str, shape))}"
+    figure(work, size, lambda: ratio_of(*calls, rounds=10), "×", at_most=1.0)
+
+
+def test_small_grid(figure):
+    model = fitted(18, 3)[0]
+    call = partial(model.predict_grid, grid_over(model, (10, 10, 10)))
+    figure("Mean on a grid of 1,000 points", "n = 18", lambda: best(call, 200), "s")
+
+
 @pytest.mark.parametrize(("rows", "inputs", "target"), [(18, 3, 2), (200, 6, 1.8), (1000, 8, 1.3), (53, 5, 1.8)])
-def test_means_and_deviations(race, rows, inputs, target):
+def test_means_and_stds(race, rows, inputs, target):
     (model, twin), points = fitted(rows, inputs), queries(rows, inputs, 1.2e7)
     race(
-        "Mean and deviation, per point",
+        "Mean and standard deviation, per point",
         f"n = {rows:,}, d = {inputs}",
         lambda: model.predict(points, return_std=True),
         peers(twin, points, std=True),
@@ -98,7 +120,7 @@ def test_means_and_deviations(race, rows, inputs, target):
 @pytest.mark.parametrize("std", [False, True])
 def test_default_beside_plain_likelihood(figure, rows, inputs, std):
     points, models = queries(rows, inputs, 1.2e7), [fitted(rows, inputs, method)[0] for method in ("bayes", "ml")]
-    work = f'{"Mean and deviation" if std else "Mean"}: the default\'s time over that of "ml"'
+    work = f'{"Mean and standard deviation" if std else "Mean"}: the default\'s time over that of "ml"'
     figure(work, f"n = {rows:,}, d = {inputs}", lambda: time_ratio(models, points, return_std=std), "×", at_most=1.5)
 
 
@@ -148,9 +170,66 @@ def walk(p, steps):
     return x[0]
 
 
-def test_one_point_inside_njit(figure):
-    p = fitted(18, 3, "bayes")[0].predictor()
-    figure("One point inside `@njit`", "n = 18", lambda: best(lambda: walk(p, 200_000)) / 200_000, "s", at_most=100e-9)
+@numba.njit
+def each_mean(p, points):
+    total = 0.0
+    for row in range(len(points)):
+        total += p.mean(points[row])
+    return total
+
+
+@numba.njit
+def each_std(p, points):
+    total = 0.0
+    for row in range(len(points)):
+        total += p.std(points[row])
+    return total
+
+
+@pytest.fixture
+def one_thread():
+    fs.set_threads(1)
+    yield
+    fs.set_threads(None)
+
+
+@pytest.mark.parametrize("chained", [False, True])
+def test_one_point_inside_njit(figure, chained):
+    p, points = fitted(18, 3, "bayes")[0].predictor(), queries(18, 3, 4e6)
+    call = partial(walk, p, len(points)) if chained else partial(each_mean, p, points)
+    work = "`p.mean` inside `@njit`" + (", each point waiting for the last" if chained else "")
+    figure(work, "n = 18", lambda: best(call) / len(points), "s", at_most=35e-9)
+
+
+@pytest.mark.usefixtures("one_thread")
+@pytest.mark.parametrize(("rows", "inputs"), [(150, 3), *SIZES[1:]])
+def test_point_means_beside_a_batch(figure, rows, inputs):
+    model, points = fitted(rows, inputs, "bayes")[0], queries(rows, inputs, 1e7)
+    calls = partial(each_mean, model.predictor(), points), partial(model.predict, points)
+    work = "`p.mean` inside `@njit`: time over that of a batch, on one core"
+    figure(work, f"n = {rows:,}, d = {inputs}", lambda: ratio_of(*calls), "×", at_most=1.4)
+
+
+@pytest.mark.usefixtures("one_thread")
+@pytest.mark.parametrize(("rows", "inputs", "most"), [(18, 3, 5), (100, 3, 2.75), (200, 6, 2.25)])
+def test_point_stds_beside_a_batch(figure, rows, inputs, most):
+    model, points = fitted(rows, inputs, "bayes")[0], queries(rows, inputs, 1e6)
+    assert close(each_std(model.predictor(), points[:9]), model.predict(points[:9], return_std=True)[1].sum())
+    calls = partial(each_std, model.predictor(), points), partial(model.predict, points, return_std=True)
+    work = "`p.std` inside `@njit`: time over that of a batch, on one core"
+    figure(work, f"n = {rows:,}, d = {inputs}", lambda: ratio_of(*calls), "×", at_most=most)
+
+
+@pytest.mark.usefixtures("one_thread")
+@pytest.mark.parametrize(
+    ("rows", "inputs", "kernel"), [(200, 6, "rbf"), (1000, 8, "rbf"), (333, 30, "rbf"), (200, 6, "matern52")]
+)
+def test_gradients_beside_means(figure, rows, inputs, kernel):
+    model = fitted(rows, inputs, **({} if kernel == "rbf" else {"kernel": kernel}))[0]
+    points = queries(rows, inputs, 6e6)
+    calls = partial(model.gradient, points), partial(model.predict, points)
+    work, size = "Gradient: time over that of the mean, on one core", f"n = {rows:,}, d = {inputs}, {kernel}"
+    figure(work, size, lambda: ratio_of(*calls), "×", at_most=2.2)
 
 
 def test_memory_of_ten_million_points(figure):

@@ -7,8 +7,8 @@ import fastsurrogate as fs
 
 
 @numba.njit
-def anneal(roughness, rate, steps, random):
-    lower, upper = roughness.lower, roughness.upper
+def anneal(p, steps, random):
+    lower, upper, means = p.lower, p.upper, np.empty(2)
     x, trial, best = lower.copy(), lower.copy(), lower.copy()
     cost = least = np.inf
     for step in range(steps):
@@ -17,7 +17,8 @@ def anneal(roughness, rate, steps, random):
         for j in range(1, len(x)):
             moved = x[j] + random.normal() * np.sqrt(heat) * (upper[j] - lower[j])
             trial[j] = min(max(moved, lower[j]), upper[j])
-        trial_cost = roughness.mean(trial) / rate.mean(trial)
+        roughness, rate = p.means(trial, means)
+        trial_cost = roughness / rate
         if trial_cost < cost - heat * np.log(random.random()):
             x[:], cost = trial, trial_cost
             if cost < least:
@@ -27,7 +28,5 @@ def anneal(roughness, rate, steps, random):
 
 runs = fs.datasets.edm()
 model = fs.GaussianProcess(transform="log").fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR"]])
-(material, current, pulse), cost = anneal(
-    model.predictor("Ra"), model.predictor("MRR"), 2_000_000, np.random.default_rng(0)
-)
+(material, current, pulse), cost = anneal(model.predictor(), 2_000_000, np.random.default_rng(0))
 print(f"{model.levels_['material'][int(material)]}, {current:.2f} A, {pulse:.2f} µs: Ra / MRR = {cost:.3f}")

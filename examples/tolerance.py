@@ -12,7 +12,8 @@ def share_within(p, nominal, drift, limit, parts, random):
     for _ in range(parts):
         for j in range(len(x)):
             x[j] = nominal[j] + drift[j] * random.normal()
-        passed += p.mean(x) + p.std(x) * random.normal() <= limit
+        mean, std = p.mean_and_std(x)
+        passed += mean + std * random.normal() <= limit
     return passed / parts
 
 

@@ -9,7 +9,7 @@ from ..backend.jit import compiled
 from ..backend.lanes import WIDTH, Lanes, item, load, load_some, repeat, store, store_some
 from ..backend.parts import inlined_part
 from ..backend.scratch import aligned
-from ..simd.maths import absolute, exp_in_range, fma, if_equal
+from ..simd.maths import absolute, exp_in_range, fma, if_equal, minimum
 from .expansion import (
     COUNT,
     FEATURES,
@@ -24,7 +24,7 @@ from .expansion import (
     layout_of,
     standardised,
 )
-from .kernels import CAPS, DEGREE, KIND, POLYNOMIAL, RBF, decay, kernel
+from .kernels import CAPS, DEGREE, KIND, MOST_HALVINGS, POLYNOMIAL, RBF, decay, kernel, matern_decay
 
 
 @inlined_part
@@ -55,11 +55,24 @@ def _moments(packed: Floats, inputs: int, weighted: Floats, pulls: Floats) -> No
 
 
 @inlined_part
+def _matern_term(packed: Floats, row: int, i: int, weighted: Floats, x: Lanes) -> tuple[Lanes, Lanes]:
+    """Centre i's pull, as a fraction. So far off that the kernel is 0, the denominator must not overflow."""
+    towards = item(packed, row + i) - x
+    above, below = matern_decay(item(packed, KIND), minimum(absolute(towards), MOST_HALVINGS))
+    return load(weighted, i * WIDTH) * towards * above, below
+
+
+@inlined_part
 def _matern_pull(packed: Floats, row: int, count: int, weighted: Floats, x: Lanes) -> Lanes:
-    kind, pull = item(packed, KIND), repeat(0.0)
-    for i in range(count):
-        towards = item(packed, row + i) - x
-        pull = fma(load(weighted, i * WIDTH) * towards, decay(kind, absolute(towards)), pull)
+    """Two centres share each division, which would otherwise take most of the time."""
+    pull = repeat(0.0)
+    for i in range(count % 2):
+        a, b = _matern_term(packed, row, i, weighted, x)
+        pull = a / b
+    for i in range(count % 2, count, 2):
+        a, b = _matern_term(packed, row, i, weighted, x)
+        c, d = _matern_term(packed, row, i + 1, weighted, x)
+        pull += fma(a, d, c * b) / (b * d)
     return pull
 
 

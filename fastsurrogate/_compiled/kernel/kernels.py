@@ -31,7 +31,7 @@ STRETCH = {RBF: math.sqrt(LOG2_E / 2), MATERN52: math.sqrt(5), MATERN32: math.sq
 # A kernel stops falling after this many halvings, so that products of two never reach the slow subnormal numbers.
 MOST_HALVINGS = 400.0
 # 2^−r on |r| ≤ ½, by Chebyshev interpolation; highest power first.
-_HALVING_TERMS = (
+HALVING_TERMS = (
     7.072585949269223e-09,
     -1.0208690299958306e-07,
     1.321544258792169e-06,
@@ -44,6 +44,7 @@ _HALVING_TERMS = (
     -0.69314718055995,
     1.0,
 )
+_HALVING_TERMS = HALVING_TERMS
 
 
 def pack_spec(kind: int, caps: Floats, degree: int = 0) -> Floats:
@@ -63,7 +64,7 @@ def padded(count: int) -> int:
 
 def _halved(times: Value, series: Callable[[Value, Sequence[float]], Value] = polynomial) -> Value:
     rounded = times.constant(ROUNDER) - times
-    return (series(times + (rounded - ROUNDER), _HALVING_TERMS).bits() + (rounded.bits() << 52)).bits()
+    return (series(times + (rounded - ROUNDER), HALVING_TERMS).bits() + (rounded.bits() << 52)).bits()
 
 
 @elementwise
@@ -130,13 +131,20 @@ def kernel(
 
 
 @inlined_part
+def matern_decay(kind: float, t: Lanes) -> tuple[Lanes, Lanes]:
+    """`decay`, as a numerator and a denominator."""
+    if kind == MATERN32:
+        return repeat(1.0), t + 1.0
+    return t + 1.0, fma(t + 3.0, t, 3.0)
+
+
+@inlined_part
 def decay(kind: float, t: Lanes) -> Lanes:
     """−(∂ log k / ∂t) / t, for a kernel other than the polynomial. t ≥ 0."""
     if kind == RBF:
         return repeat(2 / LOG2_E)
-    if kind == MATERN32:
-        return 1.0 / (t + 1.0)
-    return (t + 1.0) / fma(t + 3.0, t, 3.0)
+    above, below = matern_decay(kind, t)
+    return above / below
 
 
 @inlined_part

@@ -1,1 +1,0 @@
-from ...models.predictor import Predictor as Predictor
