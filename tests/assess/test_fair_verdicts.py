@@ -52,7 +52,7 @@ def test_outcomes_are_scored_as_probabilities():
 
 @pytest.mark.parametrize("fitted", [True, False])
 def test_accuracy_is_given_with_and_without_an_outlier(fitted):
-    y = (40 + 3 * X["x0"] + X["x1"] + 0.1 * Y).round(2)
+    y = (40 + 3 * X["x0"] + X["x1"] + np.random.default_rng(0).normal(0, 0.2, 20)).round(1).rename("y")
     y[6] *= 10
     validation = fs.cross_validate(fs.GaussianProcess().fit(X, y) if fitted else fs.GaussianProcess(), X, y)
     assert validation.discounted.index[validation.discounted["y"]].tolist() == [6]

@@ -67,3 +67,13 @@ def test_a_bad_choice_is_named(choice, cause):
     X, y = doses(DECADES)
     with pytest.raises(ValueError, match=cause):
         fs.LSSVM(log_inputs=choice).fit(X - [0, 30], y)
+
+
+@pytest.mark.parametrize("rows", [25, 6000])
+def test_a_power_law_is_found_on_both_sides_whatever_the_order_of_rows(rows):
+    random = np.random.default_rng(0)
+    X = np.column_stack([10 ** random.uniform(0, 3, rows), random.uniform(1, 2, rows)])
+    y = X[:, 0] ** 0.8 * np.exp(X[:, 1] + 0.05 * random.normal(size=rows))
+    for order in (slice(None), slice(None, None, -1)):
+        model = fs.ResponseSurface(degree=1).fit(X[order], y[order])
+        assert (model.log_inputs_, model.transforms_) == (["x0"], {"y": "log"})

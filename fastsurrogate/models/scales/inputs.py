@@ -11,7 +11,7 @@ from ..._settings import as_names
 from ...data.log_inputs import LogInputs
 from ...data.training import Training
 from ..gaussian_process.evidence import log_evidence
-from .responses import evenly_chosen, judged_rows
+from .sampling import judged_responses, judged_rows
 
 LogChoice: TypeAlias = str | Sequence[str] | Mapping[str, bool] | None
 
@@ -60,8 +60,7 @@ def _spacing_evidence(values: Floats) -> float:
 
 def _likeliest(training: Training, fixed: set[int], candidates: dict[int, float], cost_per_row: float) -> set[int]:
     """Start with all candidates in logs, and take out those that the readings speak against."""
-    judged = [(one, judged_rows(training, one)) for one in evenly_chosen(range(len(training.responses)))]
-    judged = [(response, own) for response, own in judged if own.rows >= 2]
+    judged = [(one, judged_rows(training, one)) for one in judged_responses(range(len(training.responses)))]
 
     def evidence(positions: set[int]) -> float:
         # The planner's own spacing settles a close call, and no more.
@@ -69,7 +68,10 @@ def _likeliest(training: Training, fixed: set[int], candidates: dict[int, float]
         logs = LogInputs.over(training.codes, fixed | positions)
         for response, own in judged:
             stop_if_abandoned()
-            total += log_evidence(own.with_log_inputs(logs).modelled, [own.measured[response]])[0]
+            # A power law is straight only with both sides in logs, so the response gets that chance too.
+            y = own.measured[response]
+            targets, slopes = ([y, np.log(y)], [0 * y, -np.log(y)]) if y.min() > 0 else ([y], None)
+            total += log_evidence(own.with_log_inputs(logs).modelled, targets, slopes).max()
             total -= cost_per_row * own.rows * bool(positions)
         return total
 

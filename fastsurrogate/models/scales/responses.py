@@ -17,6 +17,7 @@ from ...data.training import Training
 from ..gaussian_process.evidence import log_evidence
 from ..transforms import IDENTITY, TRANSFORMS, Bounded, Transform
 from .ranges import UNBOUNDED, Range, RangeChoice, assumed_range, check_readings_within, checked_range
+from .sampling import MOST_JUDGED_ROWS, judged_responses, judged_rows
 
 TransformChoice: TypeAlias = str | Mapping[str, str | None] | None
 Setting = TypeVar("Setting")
@@ -25,7 +26,6 @@ Setting = TypeVar("Setting")
 _COST = 4.0
 # So many responses or more, named alike but for a number and rising and falling together, sample one curve.
 _FEWEST_IN_SERIES, _ALIKE = 6, 0.5
-_MOST_JUDGED_RESPONSES, _FEWEST_EXACT = 8, 5
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _likeliest(
     options: ScaleOptions, training: Training, members: list[int], y: Floats, low: float, high: float
 ) -> Transform:
     """By the evidence of a Gaussian process on each scale."""
-    rows = len(y) / len(members)
+    rows = min(len(y) / len(members), MOST_JUDGED_ROWS)
     cost, plain = _COST + options.cost_per_row * rows, not options.cost_per_row
 
     def candidates(*wanted: tuple[str, bool]) -> list[Transform]:
@@ -141,10 +141,9 @@ def _likeliest(
         return [one for one in made if rows * one.log_slopes(y).std() > cost]
 
     def evidence(transforms: list[Transform]) -> list[float]:
-        total, judged = np.zeros(len(transforms)), evenly_chosen(members)
-        for response in judged if transforms else ():
+        total = np.zeros(len(transforms))
+        for response, own in judged if transforms else ():
             stop_if_abandoned()
-            own = judged_rows(training.modelled, response)
             values = own.measured[response]
             slopes = [one.log_slopes(values) for one in transforms]
             total += log_evidence(own, [one.placed(values) for one in transforms], slopes) / len(judged)
@@ -155,6 +154,7 @@ def _likeliest(
     last = candidates(("log", least > 0))
     if not first and not last:
         return IDENTITY
+    judged = [(one, judged_rows(training, one).modelled) for one in judged_responses(members)]
     scales = [IDENTITY, *(first or last)]
     nats = evidence(scales)
     # Logs lie beyond roots, so they are tried only if roots are a step in the right direction.
@@ -162,16 +162,3 @@ def _likeliest(
         scales, nats = scales + last, nats + evidence(last)
     nats[0] += cost
     return scales[nats.index(max(nats))]
-
-
-def judged_rows(training: Training, response: int) -> Training:
-    """The rows that are evidence for a scale: the exact readings, if there are enough, or else all."""
-    own = training.having(response)
-    exact = np.flatnonzero(own.censoring_of(response) == 0)
-    return own.subset(exact) if _FEWEST_EXACT <= len(exact) < own.rows else own
-
-
-def evenly_chosen(responses: Sequence[int]) -> Sequence[int]:
-    """Few enough to judge quickly."""
-    step = math.ceil(len(responses) / _MOST_JUDGED_RESPONSES)
-    return responses[step // 2 :: step]
