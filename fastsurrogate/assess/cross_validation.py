@@ -128,16 +128,26 @@ def validate(model: Model, training: Training, folds: int | None) -> Validation:
     model._check_readings(training)
     held_out, method = _folds(training, folds)
 
-    def refit(held: Bools) -> tuple[list[Predictive], list[Ints]]:
+    def refit(table: Training, held: Bools) -> tuple[list[Predictive], list[Ints]]:
         kept = np.flatnonzero(~held)
-        refitted = model.clone()._fit_training(training.subset(kept))._responses
-        codes = training.codes.compress(held, axis=1)
-        advance()
+        refitted = model.clone()._fit_training(table.subset(kept))._responses
+        codes = table.codes.compress(held, axis=1)
         return [one.predictive(codes) for one in refitted], [kept[one.discounted_rows] for one in refitted]
 
+    def first_refit(held: Bools) -> tuple[list[Predictive], list[Ints]]:
+        found = refit(training, held)
+        advance()
+        return found
+
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
-        predicted, by_fold = zip(*parallel_map(refit, held_out), strict=True)
+        predicted, by_fold = map(list, zip(*parallel_map(first_refit, held_out), strict=True))
         training, transforms, discounted = _as_a_whole(model, training, by_fold)
+        # With fewer rows a refit may believe a reading that the model discounts, and so be no test of that model.
+        for fold, held in enumerate(held_out if any(map(len, discounted)) else ()):
+            if any(
+                len(np.setdiff1d(rows[~held[rows]], own)) for rows, own in zip(discounted, by_fold[fold], strict=True)
+            ):
+                predicted[fold] = refit(training.without(discounted), held)[0]
     if len(held_out) == 1:
         text = f"With {training.run_count:,} runs, the model is validated on one held-out split."
         table, only = training.subset(np.flatnonzero(held_out[0])), [(slice(None), predicted[0])]

@@ -70,6 +70,16 @@ class Fitted(ABC):
         """(m, m), only where `has_std`. Its diagonal is the square of `mean_and_std`'s standard deviation."""
         raise NotImplementedError
 
+    def covariance_with(self, anchors: Floats) -> Callable[[Floats], Floats]:
+        """A function of (d, m) codes that gives their (q, m) covariance with these (d, q), without noise."""
+        count, size = anchors.shape[1], max(anchors.shape[1], 64)
+
+        def between(codes: Floats) -> Floats:
+            blocks = (np.hstack((anchors, codes[:, start : start + size])) for start in range(0, codes.shape[1], size))
+            return np.hstack([self.covariance(block, noise=False)[:count, count:] for block in blocks])
+
+        return between
+
     @property
     def std_cost(self) -> float:
         """`cost` with the standard deviation. Asking for it prepares what that needs, so threads do not each do so."""

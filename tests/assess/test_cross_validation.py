@@ -35,8 +35,9 @@ def test_repeats_do_not_leak_unless_asked():
 def test_a_runs_own_response_never_reaches_its_prediction(edm):
     X, y = edm[0], edm[1]["Ra"]
     spoilt = y.mask(y.index == 3, 1e4)
-    plain, other = (fs.cross_validate(fs.GaussianProcess(), X, values) for values in (y, spoilt))
-    assert plain.predictions["Ra"][3] == other.predictions["Ra"][3]
+    for model in (fs.GaussianProcess(), fs.GaussianProcess(outliers="keep")):
+        plain, other = (fs.cross_validate(model, X, values) for values in (y, spoilt))
+        assert plain.predictions["Ra"][3] == other.predictions["Ra"][3]
     assert np.isfinite(other.log_metrics.to_numpy()).all()
     assert len(other.log_metrics) == 1
 

@@ -88,6 +88,8 @@ def test_the_scale_of_the_noise_is_found(response, expected):
 def test_a_formula_keeps_its_units_unless_it_gains_much():
     X, y, _ = table(0, lambda X, noise: np.exp(1.5 * X[:, 0] + 0.1 * noise))
     assert fs.GaussianProcess().fit(X, y).transforms_ != fs.ResponseSurface().fit(X, y).transforms_ == {"y": None}
+    X = np.random.default_rng(0).uniform(1, 5, (100, 3))
+    assert fs.ResponseSurface().fit(X, X[:, 0] * X[:, 1] / X[:, 2]).transforms_ == {"y": None}
 
 
 def test_responses_that_sample_one_curve_share_a_scale():

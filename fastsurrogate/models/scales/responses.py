@@ -136,9 +136,10 @@ def _likeliest(
     cost, plain = _COST + options.cost_per_row * rows, not options.cost_per_row
 
     def candidates(*wanted: tuple[str, bool]) -> list[Transform]:
-        # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings.
+        # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings. Half
+        # of that comes from straightening the response, which a formula can do for itself.
         made = [TRANSFORMS[name].over(y, low, high) for name, allowed in wanted if allowed]
-        return [one for one in made if rows * one.log_slopes(y).std() > cost]
+        return [one for one in made if rows * one.log_slopes(y).std() > cost + options.cost_per_row * rows]
 
     def evidence(transforms: list[Transform]) -> list[float]:
         total = np.zeros(len(transforms))
