@@ -1,8 +1,9 @@
 """Sequential quadratic programming from many starts at once, in the unit cube.
 
-Python evaluates a *stencil* around each live start's trial point, and `advance` takes the next step. Term 0 is the
-objective, and the others are constraints, met at or below 0; all are of the order of 1. The Hessian is a damped BFGS
-estimate, and steps are judged by an exact penalty (Nocedal and Wright, Numerical Optimization, chapter 18).
+Python evaluates a *stencil* around each live start's trial point, or the slopes at that point, and `advance` takes the
+next step. Term 0 is the objective, and the others are constraints, met at or below 0; all are of the order of 1. The
+Hessian is a damped BFGS estimate, and steps are judged by an exact penalty (Nocedal and Wright, Numerical Optimization,
+chapter 18).
 """
 
 import math
@@ -67,7 +68,7 @@ def _merit(starts: Starts, k: int, terms: Floats) -> float:
 
 @part
 def _move(starts: Starts, k: int, values: Floats, work: Floats) -> None:
-    """To the trial point, whose stencil gave these (1 + c, 2d + 1) values."""
+    """To the trial point, with these `values`. The first must be of a stencil, which also shows the curvature."""
     size, first, hessian = starts.point.shape[1], starts.numbers[k, STEPS] == 0, starts.hessian[k]
     moved, turned, bent = work[0], work[1], work[2]
     steepest = 1e-9
@@ -76,15 +77,16 @@ def _move(starts: Starts, k: int, values: Floats, work: Floats) -> None:
         moved[j], turned[j], bent[j] = _trial(starts, k, j) - starts.point[k, j], 0.0, 0.0
         starts.point[k, j] = _trial(starts, k, j)
         for i in range(len(values)):
-            near, far = (values[i, 2 * j + 1] - values[i, 0]) / a, (values[i, 2 * j + 2] - values[i, 0]) / b
-            slope = (near * b - far * a) / (b - a)
-            slope = (
-                slope if math.isfinite(slope) else near if math.isfinite(near) else far if math.isfinite(far) else 0.0
-            )
+            slope = values[i, j + 1]
+            if values.shape[1] > size + 1:
+                near, far = (values[i, 2 * j + 1] - values[i, 0]) / a, (values[i, 2 * j + 2] - values[i, 0]) / b
+                slope = (near * b - far * a) / (b - a)
+                slope = slope if math.isfinite(slope) else near if math.isfinite(near) else far
+                bent[j] = bent[j] if i else abs(2 * (far - near) / (b - a))
+            slope = slope if math.isfinite(slope) else 0.0
             turned[j] += (slope - starts.slopes[k, i, j]) * (starts.multipliers[k, i - 1] if i else 1.0)
             starts.slopes[k, i, j] = slope
-            if i == 0:
-                bent[j], steepest = abs(2 * (far - near) / (b - a)), max(steepest, abs(slope))
+        steepest = max(steepest, abs(starts.slopes[k, 0, j]))
     for i in range(len(values)):
         starts.terms[k, i] = values[i, 0]
     if first:
@@ -236,11 +238,12 @@ def _goes_on(starts: Starts, k: int, values: Floats, leader: float, work: Floats
 
 
 @compiled
-def advance(starts: Starts, live: Ints, values: Floats, stencil: Floats, work: Floats, wanted: Ints) -> int:
-    """Go on from the (1 + c, starts, 2d + 1) `values` of the `live` starts, or begin if there are none.
+def advance(starts: Starts, live: Ints, values: Floats, stencil: Floats, width: int, work: Floats, wanted: Ints) -> int:
+    """Go on from the `values` of the `live` starts, or begin if there are none.
 
-    Those that are still live move to the front of `live`, and their count is returned. Their (d, count, 2d + 1)
-    stencils fill the flat `stencil`. `work` is (d + 3, d) and `wanted` is (d + c,), both scratch.
+    They are (1 + c, starts, 2d + 1) over stencils, or (1 + c, starts, 1 + d) with each term and then its slopes.
+    The starts that are still live move to the front of `live`, and their count is returned. Their (d, count, `width`)
+    stencils fill the flat `stencil`, where `width` is 2d + 1 or 1. `work` (d + 3, d) and `wanted` (d + c) are scratch.
     """
     size, count, leader = starts.point.shape[1], 0, math.inf
     for k in range(len(starts.point)):
@@ -251,9 +254,10 @@ def advance(starts: Starts, live: Ints, values: Floats, stencil: Floats, work: F
             count += 1
     for j in range(size):
         for position in range(count):
-            first, x = (j * count + position) * (2 * size + 1), _trial(starts, live[position], j)
-            for point in range(2 * size + 1):
+            first, x = (j * count + position) * width, _trial(starts, live[position], j)
+            for point in range(width):
                 stencil[first + point] = x
-            a, b = _offsets(starts, live[position], j)
-            stencil[first + 2 * j + 1], stencil[first + 2 * j + 2] = x + a, x + b
+            if width > 1:
+                a, b = _offsets(starts, live[position], j)
+                stencil[first + 2 * j + 1], stencil[first + 2 * j + 2] = x + a, x + b
     return count

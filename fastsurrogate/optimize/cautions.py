@@ -19,7 +19,7 @@ _MOST_PROBED = 64
 def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Notice]:
     """`picks` is a complete batch: for each level, the best setting for each objective and then the knee."""
     yield from _far_predictions(problem, picks)
-    if outside := len(np.unique(picks[: problem.inputs, picks[problem.distance] > problem.largest], axis=1).T):
+    if outside := len({tuple(pick[: problem.inputs]) for pick in picks.T if pick[problem.distance] > problem.largest}):
         text = f"{'A pick is' if outside == 1 else f'{outside} picks are'} unlike any run, where the model is untested."
         yield Notice("extrapolation", text, warns=True)
     if problem.restricted and (held := _held_back(problem, picks, labels)):
@@ -34,7 +34,7 @@ def _far_predictions(problem: Problem, picks: Floats) -> Iterator[Notice]:
     """A search is drawn to wherever a model overshoots, also between the runs."""
     readings = (values for model in problem.models for values in model._training.measured)
     for (row, response), measured in zip(problem.responses.items(), readings, strict=True):
-        if row in problem.needed and (low := np.nanmin(measured)) < (high := np.nanmax(measured)):
+        if row in problem.needed and (low := np.fmin.reduce(measured)) < (high := np.fmax.reduce(measured)):
             beyond = np.maximum(low - picks[row], picks[row] - high)
             if beyond.max() > FAR_BEYOND * (high - low):
                 yield Notice(

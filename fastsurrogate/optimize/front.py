@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -43,7 +42,8 @@ class Front:
         of each one's first row.
     skipped, evaluated, feasible, pruned : int
         How many settings were unlike any run, how many were predicted, how many of those met the limits, and how many
-        were proved by bounds to be infeasible or dominated. ``skipped + evaluated + pruned`` is a grid's size.
+        were proved by bounds to be infeasible or dominated. ``skipped + evaluated + pruned`` is a grid's size. Under
+        `confidence` on a large grid, `feasible` is estimated from a fixed sample.
     infeasible_levels : dict
         Why each level of `by` that has no front was left out.
     notices : list of Notice
@@ -58,7 +58,6 @@ class Front:
     """
 
     table: pd.DataFrame
-    picks: pd.DataFrame
     evaluated: int
     skipped: int
     feasible: int
@@ -68,6 +67,16 @@ class Front:
     notices: list[Notice]
     problem: Problem
     _added: dict[str, str]
+    # The table as it was, and for each level that has a front, the rows of its picks.
+    _original: pd.DataFrame
+    _picked: dict[Level | None, list[int]]
+
+    @cached_property
+    def picks(self) -> pd.DataFrame:
+        picks, labels = self._original.take(np.concatenate(list(self._picked.values()))), [*self.goals.labels, "knee"]
+        if self.goals.by is None:
+            return picks.set_axis(pd.Index(labels, name="pick"))
+        return picks.set_axis(pd.MultiIndex.from_product([list(self._picked), labels], names=["level", "pick"]))
 
     @cached_property
     def measured(self) -> pd.DataFrame:
@@ -137,27 +146,37 @@ def assemble(
     if not fronts:
         raise failures[None] if goals.by is None else _for_every_level(goals.by, failures)
     batch = np.hstack(list(fronts.values())) if len(fronts) > 1 else next(iter(fronts.values()))
-    (table, added), rows = tabulate(problem, batch), []
-    for start, stop in pairwise([0, *np.cumsum([one.shape[1] for one in fronts.values()])]):
-        rows += [
-            start + pick for pick in pick_rows([batch[row, start:stop] for row in problem.objectives], goals.signs)
-        ]
-    picks, labels = table.take(rows), [*goals.labels, "knee"]
-    if goals.by is None:
-        picks.index = pd.Index(labels, name="pick")
-    else:
-        picks.index = pd.MultiIndex.from_product([list(fronts), labels], names=["level", "pick"])
-        labels = [f"{label} for {level}" for level in fronts for label in labels]
+    (table, added), picked, start = tabulate(problem, batch), {}, 0
+    for level, own in fronts.items():
+        objectives = [batch[row, start : start + own.shape[1]] for row in problem.objectives]
+        picked[level], start = [start + pick for pick in _picks(objectives, goals.signs)], start + own.shape[1]
+    rows = [row for own in picked.values() for row in own]
+    labels = [k if goals.by is None else f"{k} for {level}" for level in fronts for k in (*goals.labels, "knee")]
     evaluated, skipped, feasible, pruned = map(sum, zip(*(one[1:] for one in outcomes.values()), strict=True))
     reasons = {level: str(error) for level, error in failures.items()}
     notices = [*problem.notices, *cautions(problem, batch.take(rows, axis=1), labels)]
     announce(*notices)
     skipped += problem.unvisited
-    return Front(table, picks, evaluated, skipped, feasible, pruned, reasons, search, notices, problem, added)
+    return Front(
+        table,
+        evaluated,
+        skipped,
+        feasible,
+        pruned,
+        reasons,
+        search,
+        notices,
+        problem,
+        added,
+        table.copy(deep=False),
+        picked,
+    )
 
 
-def pick_rows(objectives: list[Floats], signs: Floats) -> list[int]:
+def _picks(objectives: list[Floats], signs: Floats) -> list[int]:
     """The best row for each objective, then the knee."""
+    if len(objectives[0]) == 1:
+        return [0] * (len(objectives) + 1)
     picks, from_ideal = [], np.zeros(len(objectives[0]))
     for values, sign in zip(objectives, signs, strict=True):
         best, worst = (values.argmin(), values.argmax()) if sign > 0 else (values.argmax(), values.argmin())

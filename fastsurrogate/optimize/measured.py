@@ -42,6 +42,8 @@ def run_batch(models: list[Model], problem: Problem) -> tuple[Floats, Ints]:
 
 def run_settings(problem: Problem) -> Floats:
     """(inputs, m): where the runs were made, or some of very many, to start a search from."""
+    if len(problem.models) == 1:
+        return thinned(problem.models[0]._training.codes)
     codes = thinned(run_batch(problem.models, problem)[0][: problem.inputs])
     return np.where(np.isnan(codes), problem.space.lower[:, None], codes)
 

@@ -68,8 +68,7 @@ class Quantities:
     @cached_property
     def restricted(self) -> bool:
         """Whether any setting within the bounds may have to be skipped as unlike the runs."""
-        corners = self.space.lower[:, None], self.space.upper[:, None]
-        return self.guarded and bool(self.followers or self.region.bounds(*corners)[1][0] > 1)
+        return self.guarded and (bool(self.followers) or not self.region.holds_box(self.space.lower, self.space.upper))
 
     @cached_property
     def spreads(self) -> Floats:

@@ -39,12 +39,14 @@ class SharedRegion:
 
     def __init__(self, models: list[Model], shared: Factors) -> None:
         self.shared, self.tables = shared, [model._training.factors for model in models]
-        distinct = {}
-        for model in models:
-            training = model._training
-            read = np.isnan(training.measured).all(axis=0)
-            distinct[(*model.inputs_, repr(model.levels_), training.codes.tobytes(), read.tobytes())] = model
-        self.members = [_Member(model._surrogate.region, shared) for model in distinct.values()]
+        regions = [model._surrogate.region for model in models]
+        if len(regions) > 1:
+            keys = (
+                (*k.factors.names, repr(k.factors.levels), k.training.codes.tobytes(), k.usual.tobytes())
+                for k in regions
+            )
+            regions = list(dict(zip(keys, regions, strict=True)).values())
+        self.members = [_Member(region, shared) for region in regions]
 
     @property
     def notices(self) -> list[Notice]:
@@ -59,6 +61,18 @@ class SharedRegion:
                 if not any(set(rows) & set(total.rows) for total in totals):
                     totals.append(Total(rows, own.value))
         return totals
+
+    @property
+    def has_clouds(self) -> bool:
+        return any(member.region.clouds for member in self.members)
+
+    def holds_box(self, lower: Floats, upper: Floats) -> bool:
+        """Whether every setting between these (inputs,) corners is certain to be like the runs."""
+        plain = (
+            k.region.is_box and (lower[k.rows] >= k.region.lower).all() and (upper[k.rows] <= k.region.upper).all()
+            for k in self.members
+        )
+        return all(plain) or bool(self.bounds(lower[:, None], upper[:, None])[1][0] <= 1)
 
     def usual_bounds(self) -> Bounds:
         """For each input whose range or levels are narrower without the stray runs and lone levels, those."""

@@ -41,23 +41,19 @@ class Domain:
     def axis(self, points: int) -> np.ndarray:
         if self.values is not None:
             return self.values
-        return self.from_unit(np.linspace(0, 1, points)) if self._in_logs else np.linspace(self.low, self.high, points)
+        return self.from_unit(np.linspace(0, 1, points)) if self.in_logs else np.linspace(self.low, self.high, points)
 
     def from_unit(self, unit: Floats) -> Floats:
-        """The numbers that lie these shares of the way from `low` to `high`."""
-        if not self._in_logs:
-            return np.where(unit == 1, self.high, self.low + unit * (self.high - self.low))
+        """For a range `in_logs`: the numbers that lie these shares of the way from `low` to `high`."""
         start = max(self.low, self.floor)
         return np.where(unit == 0, self.low, np.where(unit == 1, self.high, start * (self.high / start) ** unit))
 
     def to_unit(self, values: Floats) -> Floats:
-        if not self._in_logs:
-            return (values - self.low) / (self.high - self.low or 1.0)
         start = max(self.low, self.floor)
         return np.log(np.maximum(values, self.floor or start * ROUNDING) / start) / np.log(self.high / start)
 
     @property
-    def _in_logs(self) -> bool:
+    def in_logs(self) -> bool:
         return self.log and self.high > max(self.low, self.floor) > 0
 
 
@@ -136,7 +132,8 @@ def input_domains(tables: Sequence[Factors], bounds: Mapping[str, Any] | None) -
         if isinstance(given.get(name), Domain):
             domains[name] = given[name]
         elif isinstance(trained, tuple):
-            domains[name] = _numbers(name, given.get(name, trained))
+            plain = name not in given and trained[0] < trained[1]
+            domains[name] = Domain(*trained) if plain else _numbers(name, given.get(name, trained))
             if name in floors:
                 domains[name] = replace(domains[name], log=True, floor=floors[name])
         else:

@@ -107,6 +107,10 @@ class Region:
             cloud.raise_to(np.zeros((len(cloud.weights), 1)), cloud.offsets(modelled, count), out, exact=True)
         return distances
 
+    @property
+    def is_box(self) -> bool:
+        return not self.clouds and not self._by_level
+
     @cached_property
     def levels(self) -> dict[int, Ints]:
         """For each categorical input, the codes of its usual levels."""

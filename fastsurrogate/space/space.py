@@ -47,6 +47,7 @@ class Space:
         }
         ends = [self.choices[row][[0, -1]] if row in self.choices else (k.low, k.high) for row, k in enumerate(each)]
         self.lower, self.upper = np.array(ends, dtype=np.float64).T.copy()
+        self._logs = {row: one for row, one in enumerate(each) if one.in_logs}
         self.limits, self.trees = list(limits), dict(trees or {})
         self.totals = [total.in_order(each) for total in totals]
         for total in self.totals:
@@ -85,20 +86,27 @@ class Space:
 
     def from_unit(self, unit: Floats) -> Floats:
         """The settings for (d, m) points of the unit cube. Each listed value gets an equal share. Totals are unmet."""
-        codes = np.empty(unit.shape)
-        for row, one in enumerate(self.domains.values()):
-            if (values := self.choices.get(row)) is None:
-                codes[row] = one.from_unit(unit[row])
-            else:
-                values.take((unit[row] * len(values)).astype(np.intp), out=codes[row], mode="clip")
+        codes = self.along(list(range(len(unit))), unit)
+        for row, values in self.choices.items():
+            values.take((unit[row] * len(values)).astype(np.intp), out=codes[row], mode="clip")
         return codes
 
-    def to_unit(self, codes: Floats) -> Floats:
-        """The inverse of `from_unit`. A listed value goes to the middle of its share."""
-        unit = np.empty(codes.shape)
-        for row, one in enumerate(self.domains.values()):
-            values = self.choices.get(row)
-            unit[row] = one.to_unit(codes[row]) if values is None else (nearest(values, codes[row]) + 0.5) / len(values)
+    def along(self, rows: list[int], unit: Floats) -> Floats:
+        """The numbers that lie these (len(rows), m) shares along the inputs' ranges, whatever their steps."""
+        low, high = self.lower[rows, None], self.upper[rows, None]
+        codes = np.minimum(low + unit * np.nextafter(high - low, np.inf), high, order="C")
+        for row in self._logs.keys() & rows:
+            codes[rows.index(row)] = self._logs[row].from_unit(unit[rows.index(row)])
+        return codes
+
+    def to_unit(self, codes: Floats, stepped: bool = True) -> Floats:
+        """The inverse of `from_unit`, where a listed value goes to the middle of its share; or else of `along`."""
+        spans = self.upper - self.lower
+        unit = (codes - self.lower[:, None]) / np.where(spans > 0, spans, 1.0)[:, None]
+        for row, one in self._logs.items():
+            unit[row] = one.to_unit(codes[row])
+        for row, values in self.choices.items() if stepped else ():
+            unit[row] = (nearest(values, codes[row]) + 0.5) / len(values)
         return unit
 
     def snap(self, codes: Floats) -> Floats:

@@ -41,7 +41,7 @@ def test_the_descent_against_scipy_on_convex_problems(size, limits, seed):
         return np.vstack([cost, normals @ x - ends[:, None]])
 
     first = random.random((2, size))
-    found = terms(descent.minimise(terms, first, 0 * first, 0 * first + 1).T)
+    found = terms(descent.minimise(terms, None, first, 0 * first, 0 * first + 1).T)
     rules = {"bounds": [(0, 1)] * size, "constraints": [LinearConstraint(normals, ub=ends)] if limits else ()}
     expected = minimize(lambda x: terms(x[:, None])[0, 0], first[0], method="SLSQP", tol=1e-14, **rules).fun
     assert found[0, (found[1:] <= 0).all(axis=0)].min() == pytest.approx(expected, abs=1e-8)

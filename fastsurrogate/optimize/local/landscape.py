@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ..problem import Problem
+from ..responses import Response
 
 # From a batch with the needed rows, values of the order of 1.
 Score = Callable[[Floats], Floats]
@@ -49,6 +50,13 @@ class Landscape:
         self.stepped = [row for row in moving if row in space.choices and row not in self.levels]
         self.continuous = [row for row in moving if row not in space.choices]
         self.counts = np.zeros(3, dtype=np.int64)
+
+    @property
+    def sole_response(self) -> Response | None:
+        """The objective, if it is one response and nothing but ranges holds it back."""
+        problem = self.problem
+        held = problem.limits or problem.scatter or (problem.restricted and problem.region.has_clouds)
+        return None if held or len(problem.objectives) > 1 else problem.responses.get(problem.objectives[0])
 
     def judge(self, codes: Floats) -> Trials:
         """Settings on their steps, by the very tests that a sweep applies."""

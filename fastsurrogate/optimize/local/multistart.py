@@ -9,9 +9,9 @@ from ...space.bounds import nearest
 from ..measured import run_settings
 from .landscape import Landscape, Trials
 
-_SAMPLE, _SAMPLE_PER_INPUT, _MOST_LISTED = 256, 48, 20_000
+_SAMPLE, _SAMPLE_PER_INPUT, _MOST_LISTED = 256, 32, 20_000
 # Of the best settings in the sample, some start for their score and as many for being far from any better one.
-_SHORTLIST, _STARTS = 96, 12
+_SHORTLIST, _STARTS = 64, 8
 _MOST_MOVES, _LEADERS, _RANDOM_MOVES = 50, 3, 256
 _ZOOMS, _ZOOM_SAMPLE, _ELITE = 12, 192, 6
 
@@ -39,7 +39,7 @@ def refine(landscape: Landscape, trials: Trials, random: np.random.Generator) ->
         leaders = best.batch[:inputs, np.sort(np.unique(listed, axis=1, return_index=True)[1])[:_LEADERS]]
         near = landscape.judge(_neighbours(landscape, leaders, random))
         # A neighbour that breaks a limit a little may be the best once the continuous inputs have made up for it.
-        hopeful = near.take(np.argsort(near.score + near.violation)[: 2 * _STARTS])
+        hopeful = near.take(np.argsort(near.score + near.violation)[: 3 * _STARTS])
         codes = np.hstack([leaders, hopeful.batch[:inputs]])
         best, before = best.best(_SHORTLIST, near, _descended(landscape, codes, [])), best
         if move and not best.beats(before):
