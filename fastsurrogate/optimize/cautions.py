@@ -22,7 +22,7 @@ def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Not
     if outside := len({tuple(pick[: problem.inputs]) for pick in picks.T if pick[problem.distance] > problem.largest}):
         text = f"{'A pick is' if outside == 1 else f'{outside} picks are'} unlike any run, where the model is untested."
         yield Notice("extrapolation", text, warns=True)
-    if problem.restricted and (held := _held_back(problem, picks, labels)):
+    if problem.guarded and problem.region.has_clouds and (held := _held_back(problem, picks, labels)):
         yield Notice(
             "region-edge",
             f"The edge of the region of the runs holds back {', '.join(held)}: the model predicts better settings just "
@@ -46,7 +46,10 @@ def _far_predictions(problem: Problem, picks: Floats) -> Iterator[Notice]:
 
 
 def _held_back(problem: Problem, picks: Floats, labels: list[str]) -> list[str]:
-    """The picks near which the best setting that meets the limits is unlike the runs, and clearly better."""
+    """The picks near which the best setting that meets the limits is unlike the runs, and clearly better.
+
+    The end of an input's range, or of what a level was run with, is plain to see and does not count.
+    """
     space, random, held = problem.space, np.random.default_rng(0), []
     movable = ~problem.factors.categorical & (np.array(space.names) != problem.goals.by)
     shape = (problem.inputs, _PROBES)
@@ -56,7 +59,8 @@ def _held_back(problem: Problem, picks: Floats, labels: list[str]) -> list[str]:
             continue
         row, sign = problem.objectives[objective], problem.goals.signs[objective]
         unit = space.to_unit(picks[: problem.inputs, [number]])
-        near = problem.evaluate(problem.settings(space.snap(space.from_unit((unit + moves).clip(0, 1)))))
+        problem.confine(near := problem.settings(space.snap(space.from_unit((unit + moves).clip(0, 1)))))
+        problem.evaluate(near)
         met = (problem.excess(problem.limit_values(near)) <= 0).all(axis=0) & np.isfinite(near[row])
         gains = np.where(met, sign * (picks[row, number] - near[row]), 0.0)
         outside = near[problem.distance] > problem.largest

@@ -11,6 +11,7 @@ from .problem import Problem
 
 # Standard deviations are dear, so under `confidence` only the nearest by their means are tried.
 _TRIED_FOR_CONFIDENCE = 512
+_MOST_NAMED = 8
 
 
 class InfeasibleError(ValueError):
@@ -78,13 +79,18 @@ def explain(problem: Problem, batch: Floats, skipped: int, exhaustive: bool = Tr
         f"{problem.limits[limit]} is met nowhere (the best is {value(limit, int(excess[limit].argmin()))})"
         for limit in np.flatnonzero(excess.min(axis=1) > 0).tolist()
     ]
-    reason = "; ".join(never) or "each can be met, but not all together: " + ", ".join(map(str, problem.limits))
-    misses = " and ".join(f"{problem.limits[limit]} with {value(limit, best)}" for limit in failing)
+    reason = _some(never, "; ") or "each can be met, but not all together: " + _some(problem.limits, ", ")
+    misses = _some([f"{problem.limits[limit]} with {value(limit, best)}" for limit in failing], " and ")
     tried = "setting" if exhaustive else "setting that was tried"
     message = f"no {tried} meets the limits: {reason}. The nearest point is {place}, which fails {misses}."
     if skipped:
         message += f" {skipped:,} settings unlike any run were skipped. {_remedy(problem)}"
     return InfeasibleError(message, names, nearest, float(_shortfall(excess)[best]))
+
+
+def _some(items: Sequence[object], joint: str) -> str:
+    more = [f"{len(items) - _MOST_NAMED} more"] if len(items) > _MOST_NAMED else []
+    return joint.join([*map(str, items[:_MOST_NAMED]), *more])
 
 
 def _shortfall(excess: Floats) -> Floats:

@@ -86,7 +86,7 @@ def test_each_level_is_searched_within_its_own_range(search):
     X = pd.DataFrame([(k, a, b) for k in flows for a in flows[k] for b in (1, 2, 3)], columns=["coolant", "a", "b"])
     front = search(plane(X), maximize="u", by="coolant")
     assert front.table.a.tolist() == pytest.approx([0, 600, 29], rel=0.02)
-    assert [notice.code for notice in front.notices] == ["region-edge"]
+    assert front.notices == []
 
 
 def test_a_slip_is_not_recommended_and_does_not_coarsen_the_grid():

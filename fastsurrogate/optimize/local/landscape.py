@@ -1,6 +1,7 @@
 """One score to minimise over a problem's settings, within its limits and its region."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Landscape:
         self.continuous = [row for row in moving if row not in space.choices]
         self.counts = np.zeros(3, dtype=np.int64)
 
-    @property
+    @cached_property
     def sole_response(self) -> Response | None:
         """The objective, if it is one response and nothing but ranges holds it back."""
         problem = self.problem

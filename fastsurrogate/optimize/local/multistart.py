@@ -12,35 +12,43 @@ from .landscape import Landscape, Trials
 _SAMPLE, _SAMPLE_PER_INPUT, _MOST_LISTED = 256, 32, 20_000
 # Of the best settings in the sample, some start for their score and as many for being far from any better one.
 _SHORTLIST, _STARTS = 64, 8
+# Limits, levels and steps cut a landscape into more valleys, so then the sample and the starts are this much more.
+_ROUGH = 4
 _MOST_MOVES, _LEADERS, _RANDOM_MOVES = 50, 3, 256
 _ZOOMS, _ZOOM_SAMPLE, _ELITE = 12, 192, 6
 
 
 def explore(landscape: Landscape, random: np.random.Generator, known: Floats | None = None) -> Trials:
-    """The best of random settings, the runs and the `known` codes. A small space of listed values is tried whole."""
+    """Random settings, the runs and the `known` codes. A small space of listed values is tried whole."""
     problem, space = landscape.problem, landscape.space
     rows = landscape.levels + landscape.stepped
     if not landscape.continuous and (size := math.prod(len(space.choices[row]) for row in rows)) <= _MOST_LISTED:
         codes = space.lower[:, None].repeat(size, axis=1)
         for row, values in zip(rows, np.meshgrid(*(space.choices[row] for row in rows)), strict=True):
             codes[row] = values.ravel()
-        return landscape.judge(codes).best(_SHORTLIST)
+        return landscape.judge(codes)
     # With many inputs that vary together, hardly any random setting is like the runs.
-    codes = [space.draw(_SAMPLE + _SAMPLE_PER_INPUT * len(space.free), random), space.snap(run_settings(problem))]
-    return landscape.judge(np.hstack(codes if known is None else [known, *codes])).best(_SHORTLIST)
+    codes = [
+        space.draw(_effort(landscape) * (_SAMPLE + _SAMPLE_PER_INPUT * len(space.free)), random),
+        space.snap(run_settings(problem)),
+    ]
+    return landscape.judge(np.hstack(codes if known is None else [known, *codes]))
 
 
 def refine(landscape: Landscape, trials: Trials, random: np.random.Generator) -> Trials:
-    """The ranked `trials`, with those that descents from them reach."""
+    """The best of these `trials` and of those that descents from them reach, in order."""
     inputs = landscape.problem.inputs
-    best = trials.best(_SHORTLIST, _descended(landscape, _starts(landscape, trials), landscape.stepped))
+    shortlist = trials.best(_effort(landscape) * _SHORTLIST)
+    starts = _starts(landscape, shortlist)
+    if trials.violation.any():
+        # A good setting just past a limit may lead to a part of the feasible ones that the sample missed.
+        starts = np.hstack([starts, _starts(landscape, _hopeful(trials, len(shortlist.score)))])
+    best = shortlist.best(_SHORTLIST, _descended(landscape, starts, landscape.stepped))
     for move in range(_MOST_MOVES if landscape.levels or landscape.stepped else 0):
         listed = best.batch[landscape.levels + landscape.stepped]
         leaders = best.batch[:inputs, np.sort(np.unique(listed, axis=1, return_index=True)[1])[:_LEADERS]]
         near = landscape.judge(_neighbours(landscape, leaders, random))
-        # A neighbour that breaks a limit a little may be the best once the continuous inputs have made up for it.
-        hopeful = near.take(np.argsort(near.score + near.violation)[: 3 * _STARTS])
-        codes = np.hstack([leaders, hopeful.batch[:inputs]])
+        codes = np.hstack([leaders, _hopeful(near, _ROUGH * _STARTS).batch[:inputs]])
         best, before = best.best(_SHORTLIST, near, _descended(landscape, codes, [])), best
         if move and not best.beats(before):
             break
@@ -50,6 +58,7 @@ def refine(landscape: Landscape, trials: Trials, random: np.random.Generator) ->
 def zoom(landscape: Landscape, trials: Trials, random: np.random.Generator) -> Trials:
     """Like `refine` to about three digits, by sampling ever closer to the best. It needs nothing compiled."""
     space, inputs = landscape.space, landscape.problem.inputs
+    trials = trials.best(_SHORTLIST)
     for reach in np.geomspace(0.2, 0.002, _ZOOMS):
         unit = space.to_unit(trials.batch[:inputs, :_ELITE])
         unit = unit[:, random.integers(unit.shape[1], size=_ZOOM_SAMPLE)]
@@ -58,15 +67,24 @@ def zoom(landscape: Landscape, trials: Trials, random: np.random.Generator) -> T
     return trials
 
 
+def _effort(landscape: Landscape) -> int:
+    return _ROUGH if landscape.levels or landscape.stepped or landscape.sole_response is None else 1
+
+
+def _hopeful(trials: Trials, count: int) -> Trials:
+    """The best, if a descent can make up for a small violation."""
+    return trials.take(np.argsort(trials.score + trials.violation)[:count])
+
+
 def _starts(landscape: Landscape, trials: Trials) -> Floats:
     """Nearest-better clustering: a setting far from all better ones is likely to lie in a valley of its own."""
     codes = trials.batch[: landscape.problem.inputs]
     unit = landscape.space.to_unit(codes)
     squares = np.square(unit).sum(axis=0)
     to_better = np.where(np.tri(len(squares), k=-1, dtype=bool), squares - 2 * unit.T @ unit, np.inf).min(axis=1)
-    return np.hstack(
-        [codes[:, :_STARTS], codes[:, _STARTS:][:, np.argsort(-(to_better + squares)[_STARTS:])[:_STARTS]]]
-    )
+    count = _effort(landscape) * _STARTS
+    to_better[:count] = np.inf
+    return codes[:, np.argsort(-to_better - squares, kind="stable")[: 2 * count]]
 
 
 def _descended(landscape: Landscape, codes: Floats, relaxed: list[int]) -> Trials:
