@@ -12,7 +12,7 @@ from numba.core import event
 from .sources import fingerprint
 
 if numba.config.DISABLE_JIT:
-    raise RuntimeError(
+    raise ValueError(
         "NUMBA_DISABLE_JIT is set, but fastsurrogate's vector routines exist only as compiled code. Unset it; "
         "to debug a @njit function of your own, call its `py_func`."
     )
