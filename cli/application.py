@@ -45,7 +45,8 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _before_any_command(
     threads: Annotated[
-        int | None, typer.Option(min=1, max=1024, metavar="N", help="Threads to use. Default: one per core.")
+        int | None,
+        typer.Option(min=1, max=1024, metavar="N", help="Threads to use. Default: one per core that may be used."),
     ] = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")

@@ -27,7 +27,6 @@ class Experiments:
         self, path: Path, reading: options.Reading, inputs: Sequence[str], categorical: Sequence[str] | None = None
     ) -> None:
         table = fs.read_table(path, **reading.keywords(), categorical=whole_and_parts(categorical), file_rows=True)
-        self._failed = table.attrs.get("failed", {})
         self.path, self.columns = path, list(table.columns)
         copies = self.columns.count(_RUN_COLUMN) == 1
         self.table = table.set_index(_RUN_COLUMN, drop=False, append=True) if copies else table
@@ -44,11 +43,6 @@ class Experiments:
     def text_levels(self) -> dict[str, list[Any]]:
         columns = self.table[self.inputs].items()
         return {name: list(map(str, column.unique())) for name, column in columns if column.dtype.kind in "Ob"}
-
-    def failed(self, responses: Sequence[str]) -> pd.DataFrame | None:
-        """The settings of the runs whose cells say that they failed."""
-        rows = [row for name in responses for row in self._failed.get(name, ())]
-        return self.table.loc[self.table.index.isin(rows, level="row"), self.inputs] if rows else None
 
     def groups(self, typed: str | None) -> pd.Series | str | None:
         if typed == "rows" and matching(typed, self.columns) is None:

@@ -12,14 +12,21 @@ from .activity import notices
 from .terminal import say, show_json, show_table, tell
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fastsurrogate.reporting.findings import Findings
 
 
-def summarised(model: fs.Model, validating: options.Validating, front: fs.Front | None = None) -> Findings:
+def summarised(
+    model: fs.Model,
+    validating: options.Validating,
+    front: fs.Front | None = None,
+    next_runs: pd.DataFrame | None = None,
+) -> Findings:
     from fastsurrogate.reporting.findings import Findings, validated
 
     validation = validated(model, validating.folds) if validating.validate else None
-    return Findings([model], [validation], front, notices.announced)
+    return Findings([model], [validation], front, notices.announced, next_runs)
 
 
 def write_report(findings: Findings, path: Path | None) -> None:
@@ -40,7 +47,10 @@ def present(findings: Findings, report: Path | None, as_json: bool) -> None:
     say(*findings.description, "")
     show_table(findings.accuracy)
     show_table(findings.pass_fail)
-    say(*findings.verdicts, "")
+    # A verdict that is also a warning stays with the results, and is said once.
+    warnings = {notice.text: notice for notice in findings.notices if notice.text in findings.verdicts}
+    say(*(f"Warning: {text}" if text in warnings else text for text in findings.verdicts), "")
+    notices.shown.update(warnings.values())
     show_table(findings.outliers)
     notices.show(findings.notices, gap=True)
     if (advice := findings.recommendations) is not None:

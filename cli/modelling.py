@@ -104,7 +104,7 @@ def export(
         return
     model = fs.load(model_file)
     name = None if response is None else one_name("--response", response, model.responses_)
-    source = model.export(language, name, **{key: True for key, on in (("std", std), ("gradient", gradient)) if on})
+    source = model.export(language, name, std=std, gradient=gradient)
     if out is not None:
         with fs.atomic(out) as temporary:
             temporary.write_text(source, encoding="utf-8")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -59,7 +59,9 @@ def predict(
     else:
         from fastsurrogate.io.reading import pieces_as_typed
 
-        total, pieces = _lines_in(data), pieces_as_typed(data, **reading.keywords(), categorical=list(model.levels_))
+        # The model knows its levels under any spelling, and the other columns are only handed back.
+        how: dict[str, Any] = reading.keywords() | {"categorical": list(model.levels_), "merge_levels": False}
+        total, pieces = _lines_in(data), pieces_as_typed(data, **how)
     rows, own_columns = 0, list[str]()
 
     def predicted() -> Iterator[pd.DataFrame]:

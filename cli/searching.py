@@ -1,37 +1,46 @@
 """Which search runs, and where."""
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import fastsurrogate as fs
 from fastsurrogate.notices import Notice, announce
 
 from .command import options_given
-from .options import SEARCH, option
+from .options import SEARCH, flag, option
 from .terminal import tell
 
-_SECONDS_TO_CONNECT = 10
+_SECONDS_TO_CONNECT, _FEW_SETTINGS = 10, 100_000
 # The options that each search takes.
 _OWN = {
-    "grid": {"--points", "--resolution", "--scheduler"},
+    "optimum": set(),
+    "grid": {"--points", "--prune", "--resolution", "--scheduler"},
     "nsga2": {"--population", "--generations", "--resolution"},
 }
-_CALLED = {"grid": "a grid", "nsga2": "--search nsga2"}
+_CALLED = {"optimum": "--search optimum", "grid": "a grid", "nsga2": "--search nsga2"}
 
 
 @dataclass(frozen=True)
 class Search:
     search: Annotated[
-        Literal["grid", "nsga2"] | None,
-        option("KIND", "grid or nsga2. Default: a grid, unless that would be slow.", SEARCH, case_sensitive=False),
+        Literal["optimum", "grid", "nsga2"] | None,
+        option(
+            "KIND",
+            "optimum, grid or nsga2. Default: optimum for one objective; else a grid, unless that would be slow.",
+            SEARCH,
+            case_sensitive=False,
+        ),
     ] = None
     points: Annotated[int | None, option("N", "Grid values per numeric input.", SEARCH, min=2)] = None
-    resolution: Annotated[float | None, option("SHARE", "Thin the front to a point per box of this size.", SEARCH)] = (
-        None
-    )
+    prune: Annotated[
+        bool | None, flag("--prune/--no-prune", "Skip what is proved useless. Default: on large grids.", SEARCH)
+    ] = None
+    resolution: Annotated[float | None, option("SHARE", "Thin the front to a point per such box.", SEARCH)] = None
     population: Annotated[int | None, option("N", "NSGA-II's population.", SEARCH)] = None
     generations: Annotated[int | None, option("N", "NSGA-II's generations.", SEARCH)] = None
     scheduler: Annotated[str | None, option("ADDRESS", "Sweep on this Dask cluster.", SEARCH)] = None
@@ -47,18 +56,37 @@ class Search:
                     raise ValueError(f"{name} is for {_CALLED[owner]}, not for {_CALLED[kind]}")
 
     def run(self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any]) -> "fs.Front":
-        if self.search != "nsga2":
-            try:
-                return fs.sweep(model, points=self.points, resolution=self.resolution, executor=executor, **goals)
-            except fs.CoarseGridError:
-                if self.search == "grid":
-                    raise
-            where = "" if executor is None else ", on this machine,"
-            text = f"A grid over so many inputs would be too coarse, so NSGA-II searches{where} instead."
-            announce(Notice("inexact-search", text))
+        objectives = sum(len(goals.get(kind, ())) for kind in ("minimize", "maximize", "target"))
+        if self.search == "optimum" or (
+            objectives <= 1 and not options_given(self) and not _few_settings(model, goals)
+        ):
+            return fs.optimum(model, **goals)
         sizes = {"population": self.population, "generations": self.generations}
         given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
+        if self.search != "nsga2":
+            if (front := self._swept(model, executor, goals, looks_further=not given)) is not None:
+                return front
+            where = "" if executor is None else ", on this machine,"
+            text = f"A fine enough grid over so many inputs would take long, so NSGA-II searches{where} instead."
+            announce(Notice("inexact-search", text))
         return fs.nsga2(model, resolution=self.resolution, **given, **goals)
+
+    def _swept(
+        self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any], looks_further: bool
+    ) -> "fs.Front | None":
+        """On the default grid, or if that is too coarse on the finest that pruning makes quick."""
+        prune: bool | Literal["auto"] = "auto" if self.prune is None else self.prune
+        sweep = partial(fs.sweep, model, resolution=self.resolution, executor=executor, prune=prune, **goals)
+        try:
+            return sweep(points=self.points)
+        except fs.CoarseGridError:
+            from fastsurrogate.optimize.sweep.search import quick_points
+
+            if looks_further and prune and (points := quick_points(model, **goals)):
+                return sweep(points=points)
+            if self.search == "grid":
+                raise
+        return None
 
     @contextmanager
     def cluster(self) -> Iterator[Executor | None]:
@@ -77,3 +105,16 @@ class Search:
             if not client.nthreads():
                 tell(f"Waiting for a worker to join {self.scheduler}.")
             yield client.get_executor()
+
+
+def _few_settings(model: "fs.Model", goals: dict[str, Any]) -> bool:
+    """Whether steps and levels leave so few that all can be tried."""
+    from fastsurrogate.optimize.problem import Problem
+
+    own: Any = {name: goal for name, goal in goals.items() if name != "bounds"}
+    if not goals["bounds"] and len(model.levels_) < len(model.inputs_):
+        return False
+    space = Problem.of(model, goals["bounds"], own).space
+    return (
+        math.prod(len(space.choices[row]) if row in space.choices else math.inf for row in space.free) <= _FEW_SETTINGS
+    )

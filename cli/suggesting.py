@@ -1,9 +1,7 @@
 """`suggest`: from the runs so far to the next ones."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import fastsurrogate as fs
 
@@ -14,9 +12,6 @@ from .findings import write_report
 from .options import option
 from .outputs import check_outputs, same_file
 from .terminal import counted, say, show_json, show_table, tell
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def suggest(
@@ -37,6 +32,7 @@ def suggest(
     """Say what to run next. With no goal, the runs that teach the model most."""
     from fastsurrogate.reporting.findings import Findings, validated
     from fastsurrogate.reporting.next_runs import run_sheet, sheet_columns
+    from fastsurrogate.suggestion import suggesting
 
     growing = same_file(out, data)
     check_outputs([candidates, *[data] * (not growing)], out=out, report=report)
@@ -47,17 +43,16 @@ def suggest(
         sheets.check_no_results(out, sheet_columns(asked.inputs, asked.responses, asked.goals.get("define", {})))
     model, pool = asked.fitted(), None
     if candidates is not None:
-        pool = fs.read_table(candidates, file_rows=True, categorical=list(model.levels_))
+        pool = fs.read_table(candidates, file_rows=True, categorical=list(model.levels_), merge_levels=False)
     with locating(candidates or data):
-        runs = next_runs(asked, model, count, candidates=pool, random_state=seed)
+        runs = suggesting.suggest(model, count, candidates=pool, random_state=seed, **asked.goals)
     validation = None if report is None else validated(model)
     findings = Findings([model], [validation], announced=notices.announced, next_runs=runs)
     if out is not None:
-        sheet = sheets.numbered(run_sheet([model], runs), None if asked.runs is None else asked.runs.table)
+        sheet = run_sheet([model], runs)
+        sheet = sheets.numbered(sheet[model.inputs_] if growing else sheet, asked.runs and asked.runs.table)
         if growing:
-            sheets.append(
-                sheet[[*sheet.columns[: sheet.columns.get_loc(model.inputs_[0])], *model.inputs_]], out, reading
-            )
+            sheets.append(sheet, out, reading)
         else:
             fs.write_table(sheet, out)
             tell(f"Wrote {counted(len(sheet), 'run')} to {out}.")
@@ -69,10 +64,3 @@ def suggest(
         say(*findings.description, "")
         notices.show(findings.notices, gap=True)
         show_table(findings.next_runs)
-
-
-def next_runs(
-    asked: study.Study, model: fs.Model, count: int, candidates: pd.DataFrame | None = None, random_state: int = 0
-) -> pd.DataFrame:
-    failed = None if asked.runs is None else asked.runs.failed(model.responses_)
-    return fs.suggest(model, count, candidates=candidates, failed=failed, random_state=random_state, **asked.goals)

@@ -1,15 +1,22 @@
 """`sweep`: from a table or a saved model to recommended settings."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import fastsurrogate as fs
+from fastsurrogate.notices import collecting
 
 from . import options, study
 from .findings import present, summarised
 from .outputs import check_outputs
 from .searching import Search
 from .terminal import counted, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NEXT_RUNS = 3
 
 
 def sweep(
@@ -34,8 +41,18 @@ def sweep(
     asked = study.Study(data, inputs, goals, reading, columns, family)
     with search.cluster() as executor:
         front = search.run(asked.fitted(), executor, asked.goals)
-    findings = summarised(front.models[0], validating, front)
+    (model,) = front.models
+    findings = summarised(model, validating, front, None if report is None else _next_runs(model, asked.goals))
     if out is not None:
         fs.write_table(front.table, out)
         tell(f"Wrote the front's {counted(len(front.table), 'setting')} to {out}.")
     present(findings, report, as_json)
+
+
+def _next_runs(model: "fs.Model", goals: dict[str, Any]) -> "pd.DataFrame | None":
+    """For the report, which does without them where the model has no intervals or every setting was run."""
+    from fastsurrogate.suggestion.suggesting import suggest
+
+    with suppress(ValueError), collecting():
+        return suggest(model, _NEXT_RUNS, **{name: goal for name, goal in goals.items() if name != "by"})
+    return None

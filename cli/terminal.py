@@ -45,7 +45,7 @@ def data_stream() -> TextIO:
 
 
 def show_table(table: Table | None) -> None:
-    """In a terminal too narrow for it, the intervals go under their values, or the table is turned."""
+    """In a terminal too narrow for it, cells take two lines, or the table is turned."""
     if table is None:
         return
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
@@ -63,8 +63,10 @@ def _lines(table: Table, stacked: bool) -> list[str]:
     from rich.text import Text
 
     def text(words: str, interval: str = "") -> Text:
-        after = (f"\n({interval})" if stacked else f" ({interval})") if interval else ""
-        return Text(printable(" ".join(words.split()) + after, sys.stdout))
+        words = " ".join(words.split())
+        if stacked:
+            return Text(printable("\n".join(filter(None, [words.replace(", ", ",\n"), interval])), sys.stdout))
+        return Text(printable(f"{words} ({interval})" if interval else words, sys.stdout))
 
     drawn = rich.table.Table(box=None, padding=(0, 0, 0, 2))
     for column, heading in enumerate(table.header):

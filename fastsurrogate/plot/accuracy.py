@@ -36,7 +36,7 @@ _MOST_NAMED_ROWS = 5
 def measured_vs_predicted(validation: Validation, responses: Names = None) -> Figure:
     """Each prediction against its measurement, with its 95% interval where the model gives one.
 
-    A reading that is only a bound is an arrowhead, and a discounted one is a cross with its row's label. A pass/fail
+    A reading that is only a bound is an arrowhead, and a discounted one is a cross with its row and value. A pass/fail
     response shows the chance of a pass that was predicted for its fails and for its passes.
 
     Parameters
@@ -189,13 +189,17 @@ def _draw_agreement(axes: Axes, validation: Validation, name: str) -> dict[str, 
     read = validation.measured[name].notna().to_numpy()
     frames = validation.measured, validation.predictions, validation.censoring, validation.discounted
     measured, predicted, censoring, discounted = (frame[name].to_numpy()[read] for frame in frames)
+    # A discounted reading stands at the edge of the others, which it would else squeeze into a corner.
+    ends = [extreme(np.append(measured[~discounted], predicted[~discounted])) for extreme in (np.min, np.max)]
+    readings, measured, predicted = measured, measured.clip(*ends), predicted.clip(*ends)
     exact, has_interval = (censoring == 0) & ~discounted, validation.lower is not None
     legend: dict[str, Artist] = {"prediction and 95% interval" if has_interval else "prediction": style.key()}
     style.dots(axes, measured[exact], predicted[exact])
     if validation.lower is not None and validation.upper is not None:
         lower, upper = validation.lower[name].to_numpy()[read], validation.upper[name].to_numpy()[read]
         step, faint = len(measured) // style.MANY_POINTS + 1, 0.9 if len(measured) <= 100 else 0.25
-        axes.vlines(measured[::step], lower[::step], upper[::step], color=style.SKY, lw=1, alpha=faint, zorder=1.5)
+        drawn = np.flatnonzero(~discounted)[::step]
+        axes.vlines(measured[drawn], lower[drawn], upper[drawn], color=style.SKY, lw=1, alpha=faint, zorder=1.5)
         if (missed := exact & ((measured < lower) | (measured > upper))).any():
             style.dots(axes, measured[missed], predicted[missed], style.VERMILION, marker="D")
             legend["interval misses the measurement"] = style.key("D", style.VERMILION)
@@ -205,9 +209,9 @@ def _draw_agreement(axes: Axes, validation: Validation, name: str) -> dict[str, 
         legend["discounted"] = style.dots(axes, measured[discounted], predicted[discounted], style.INK, **look)
         rows = row_labels(validation.measured.index)[read]
         for place in np.flatnonzero(discounted)[:_MOST_NAMED_ROWS]:
-            point, text = (measured[place], predicted[place]), style.label(f"row {rows[place]}")
-            axes.annotate(text, point, (0, 7), textcoords="offset points", ha="center", fontsize=8)
-    ends = [min(measured.min(), predicted.min()), max(measured.max(), predicted.max())]
+            point, text = (measured[place], predicted[place]), style.label(f"row {rows[place]}: {readings[place]:g}")
+            side: Literal["left", "right"] = "right" if point[0] > np.mean(ends) else "left"
+            axes.annotate(text, point, (0, 7), textcoords="offset points", ha=side, fontsize=8)
     (legend["perfect"],) = axes.plot(ends, ends, "--", color=style.GREY, linewidth=1, zorder=1)
     if validation.transforms[name].name == "log":
         style.logarithmic(axes, "xy")

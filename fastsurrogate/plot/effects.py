@@ -105,7 +105,7 @@ def interactions(model: Model, responses: Names = None, inputs: Names = None, pa
     if len(positions) < 2:
         raise ValueError("an interaction needs two inputs")
     count = min(check_integer("pairs", pairs, 1), len(positions) * (len(positions) - 1) // 2)
-    figure, panels = style.panels(count * len(names), count if len(names) > 1 else None, (3.1, 2.7))
+    figure, panels = style.panels(count * len(names), count if len(names) > 1 and count > 1 else None, (3.1, 2.7))
     for number, name in enumerate(names):
         response, own = model._surrogate.position(name), panels[number * count :][:count]
         for axes, pair in zip(own, interaction_sizes(model, response, positions), strict=False):

@@ -208,12 +208,12 @@ def _triangle(axes: Axes, names: list[str], least: Floats, room: float) -> None:
         own, after, before = np.roll(_CORNERS, -part, axis=1).T
         outwards = ((own + before) / 2 - after) / 0.75**0.5
         look: dict[str, Any] = {"ha": "center", "va": "center", "rotation": (60, 0, -60)[part]}
-        axes.text(*((own + before) / 2 + 0.16 * outwards), style.label(name, 28, 1), fontsize=10, **look)
+        axes.annotate(style.label(name, 28, 1), (own + before) / 2 + 0.16 * outwards, fontsize=10, **look)
         for value in MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(least[part], least[part] + room):
             if 0.05 < (share := (value - least[part]) / room) < 0.95:
                 start, end = (share * own + (1 - share) * corner for corner in (before, after))
                 axes.plot(*np.c_[start, end], color="white", linewidth=0.5, alpha=0.6)
-                axes.text(*(start + 0.055 * outwards), f"{value:.10g}", fontsize=8, **look)
+                axes.annotate(f"{value:.10g}", start + 0.055 * outwards, fontsize=8, **look)
 
 
 def _bands(values: Floats, logged: bool) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.typing import ColorType
 
 from .._arrays import Floats, Ints
@@ -143,8 +143,8 @@ def logarithmic(axes: Axes, sides: str) -> None:
         axes.set(**{f"{side}scale": "log"})
         axis: Axis = getattr(axes, f"{side}axis")
         low, high = axis.get_data_interval()
-        if high < 30 * max(low, axis.get_minpos()):
-            axis.set_major_locator(MaxNLocator(4))
+        if (ratio := high / max(low, axis.get_minpos())) < 50:
+            axis.set_major_locator(MaxNLocator(4) if ratio < 5 else LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
 
@@ -176,7 +176,7 @@ def share_vertical(axes: Sequence[Axes], name: str) -> None:
     ends = [end for one in axes for end in one.get_ylim()]
     for one in axes:
         one.set_ylim(min(ends), max(ends))
-        if (cell := one.get_subplotspec()) is not None and cell.is_first_col():
+        if one is axes[0] or ((cell := one.get_subplotspec()) is not None and cell.is_first_col()):
             one.set_ylabel(label(name, 26))
         else:
             one.tick_params(axis="y", which="both", labelleft=False)

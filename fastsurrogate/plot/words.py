@@ -9,6 +9,7 @@ from ..models.base import Model
 
 # A setting needs enough to be repeated.
 _SETTING_DIGITS, _RESPONSE_DIGITS, _READING_DIGITS = 4, 3, 5
+_NEGLIGIBLE = 1e-4
 
 
 class Words:
@@ -16,6 +17,7 @@ class Words:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._responses = {name for model in models for name in model.responses_}
+        self._in_logs = {name for model in models for name, scale in model.transforms_.items() if scale == "log"}
         self._categorical = {name for model in models for name in model.levels_}
         self._passes = {name: word for model in models for name, word in model._training.pass_fail.items()}
         self._spans = {
@@ -35,6 +37,8 @@ class Words:
             return chance(value)
         span = self._spans.get(name, 0.0)
         if name in self._responses:
+            # Near an end of its range a prediction may be 1e-35, which only a scale of logs would tell from 0.
+            value = 0.0 if abs(value) < _NEGLIGIBLE * span and name not in self._in_logs else value
             return rounded(value, _RESPONSE_DIGITS, span, padded=True)
         return rounded(value, _SETTING_DIGITS, span)
 
@@ -61,10 +65,10 @@ def rounded(value: float, digits: int, span: float = 0.0, padded: bool = False) 
 
 
 def chance(probability: float) -> str:
-    """In whole percent, and never a certainty."""
+    """In whole percent, rounded down, and never a certainty."""
     if math.isnan(probability):
         return "–"
-    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
+    return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{math.floor(100 * probability + 1e-9)}%"
 
 
 def counted(count: int, noun: str) -> str:

@@ -83,7 +83,10 @@ def validated(model: Model, folds: int | None = None) -> Validation | None:
 
 def _described(model: Model) -> list[str]:
     training, levels, family = model._training, model.levels_, type(model).__name__
-    inputs = [f"{name} ({counted(len(levels[name]), 'level')})" if name in levels else name for name in model.inputs_]
+    kinds = {name: counted(len(own), "level") for name, own in levels.items()} | dict.fromkeys(
+        model.log_inputs_, "in logs"
+    )
+    inputs = [f"{name} ({kinds[name]})" if name in kinds else name for name in model.inputs_]
     rows = f"{training.rows:,} rows in " if training.rows > training.run_count else ""
     sentences = [
         f"{_FAMILIES.get(family, family)} of {', '.join(model.responses_)} on {', '.join(inputs)}, "
@@ -91,8 +94,8 @@ def _described(model: Model) -> list[str]:
     ]
     scales: dict[str, list[str]] = {}
     for response in model._responses:
-        if not response.transform.bare.is_identity:
-            scales.setdefault(response.transform.phrase, []).append(response.name)
-    if model.log_inputs_:
-        scales.setdefault("in logs", []).extend(model.log_inputs_)
+        if (name := response.name) in training.pass_fail:
+            sentences.append(f"What is predicted of {name} is the chance that it is {training.pass_fail[name]}.")
+        elif not response.transform.bare.is_identity:
+            scales.setdefault(response.transform.phrase, []).append(name)
     return sentences + [f"Fitted {phrase}: {', '.join(names)}." for phrase, names in scales.items()]

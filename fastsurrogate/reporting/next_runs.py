@@ -18,9 +18,9 @@ def next_runs_table(models: Sequence[Model], runs: pd.DataFrame) -> Table:
     known = {*inputs, *responses, *(f"{name}_std" for name in responses), _P_LIMITS, _REASON}
     p_limits = _P_LIMITS if _P_LIMITS in runs and _P_LIMITS not in inputs + responses else None
     outcomes = outcome_cells(models, runs, _intervals(models, runs), [k for k in runs if k not in known], p_limits)
-    labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("", figures(range(1, len(runs) + 1)))
+    labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("run", figures(range(1, len(runs) + 1)))
     columns: Columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", list(runs[_REASON]))]
-    return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, p_limits))
+    return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, p_limits), turns=True)
 
 
 def next_runs_records(runs: pd.DataFrame) -> list[Record]:

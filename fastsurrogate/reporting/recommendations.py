@@ -5,14 +5,21 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..optimize.advice import advise
 from ..optimize.front import Front
 from ..plot.words import Words, counted, in_a_sentence
-from .next_runs import _intervals
+from .records import Record, labelled_records
 from .settings import explanations, inputs_of, outcome_cells, setting_cells
-from .tables import Cell, Table, figures, table_of
+from .tables import Cell, Columns, Table, figures, table_of
 
 MOST_MEASURED = 10
-_KNEE = "knee"
+_KNEE, _SAFER = "knee", "to pass 95%"
+_ANY = 'An input marked "any" makes no difference there.'
+_SEARCHES = {
+    "grid": "Swept a grid of {tried}: {skipped:,} skipped as unlike any run, {others}, {front}.",
+    "nsga2": "NSGA-II, which may miss better ones, tried {tried}: {skipped:,} skipped as unlike any run, {front}.",
+    "optimum": "Searched for the optimum from many starts, trying {tried}.",
+}
 
 
 class Lead(NamedTuple):
@@ -22,6 +29,13 @@ class Lead(NamedTuple):
     outcomes: dict[str, Cell]
 
 
+class _Row(NamedTuple):
+    """A setting, as its position among the picks followed by the safer settings, and the picks that it stands for."""
+
+    position: int
+    names: list[str]
+
+
 class Recommendations:
     """A front's picks as a person can dial them in, with its best measured runs.
 
@@ -29,92 +43,125 @@ class Recommendations:
     """
 
     def __init__(self, front: Front) -> None:
-        self._front, self._goals = front, front.goals
-        self._inputs = inputs_of(front.models)
-        settings, labels = self._distinct(front.picks)
-        inputs = setting_cells(front.models, settings)
-        outcomes = outcome_cells(
-            front.models, settings, _intervals(front.models, settings), list(self._goals.define), None
-        )
-        by = self._goals.by
-        names = [("pick", [", ".join(label) for label in labels])]
-        if by is not None:
-            names.insert(0, (by, [cell.text for cell in inputs.pop(by)]))
-        columns = [*names, *inputs.items(), *outcomes.items()]
-        notes = explanations(outcomes, None) + [f"{name} = {text}." for name, text in self._goals.define.items()]
-        self.picks = table_of("Recommended settings", columns, len(names), notes=notes, turns=True)
+        self._front, self._goals, self._advice = front, front.goals, advise(front)
+        self._inputs, by = inputs_of(front.models), front.goals.by
+        rows = self._rows()
+        inputs, outcomes = self._cells([row.position for row in rows])
         self.lead = None
         if by is None:
-            row = next((row for row, label in enumerate(labels) if _KNEE in label), 0)
-            self.lead = Lead(*({name: cells[row] for name, cells in part.items()} for part in (inputs, outcomes)))
-        self.remarks = [f"Nothing is feasible for {by} = {k}: {why}" for k, why in front.infeasible_levels.items()]
+            first = next((place for place, row in enumerate(rows) if _KNEE in row.names), 0)
+            self.lead = Lead(*({name: cells[first] for name, cells in part.items()} for part in (inputs, outcomes)))
+            if front.p_limits_column is not None:
+                self.lead.outcomes["chance of meeting the limits"] = self.lead.outcomes.pop(front.p_limits_column)
+        notes = explanations(outcomes, front.p_limits_column)
+        notes += [_ANY] * any(cell.interval for cells in inputs.values() for cell in cells)
+        notes += [f"{name} = {text}." for name, text in self._goals.define.items() if name in outcomes and name != text]
+        labels = [] if by is None else [(by, [cell.text for cell in inputs.pop(by)])]
+        labels.append(("pick", [", ".join(row.names) for row in rows]))
+        columns: Columns = [*labels, *inputs.items(), *outcomes.items()]
+        self.picks = table_of("Recommended settings", columns, len(labels), notes=notes, turns=True)
         self.measured = self._measured()
+        self.remarks = [f"Nothing is feasible for {by} = {k}: {why}" for k, why in front.infeasible_levels.items()]
+        if unsafe := self._advice.table.loc[self._advice.unsafe].to_dict("records"):
+            levels = (
+                "" if by is None else f" for {by} = {in_a_sentence(list(dict.fromkeys(row[by] for row in unsafe)))}"
+            )
+            self.remarks.append(f"No setting was found{levels} that meets the limits 95% of the time.")
         if self.measured is None:
             self.remarks.append("No measured run meets the limits and bounds.")
 
     @property
     def goal(self) -> str:
         goals = self._goals
-        aims = [(goals.minimize, "low"), (goals.maximize, "high")]
-        text = "The goal is " + " and ".join(f"{word} {in_a_sentence(names)}" for names, word in aims if names)
+        aims = [
+            f"{word} {in_a_sentence(names)}"
+            for names, word in ((goals.minimize, "low"), (goals.maximize, "high"))
+            if names
+        ]
+        aims += [f"{name} near {value:.15g}" for name, value in goals.target.items()]
+        parts = [" and ".join(aims)] * bool(aims)
         if goals.limits:
             limits = [str(limit).replace(" <= ", " ≤ ").replace(" >= ", " ≥ ") for limit in goals.limits]
-            text += f", with {in_a_sentence(limits)}"
-            if goals.confidence:
-                text += f" (each limit with {100 * goals.confidence:.10g}% probability)"
-        best = "best" if len(goals.objectives) == 1 else "best compromise, or knee,"
-        return f"{text}. This is the {best} that was found{'' if goals.by is None else f' for each {goals.by}'}."
+            sure = f" (each with {100 * goals.confidence:.10g}% probability)" if goals.confidence else ""
+            parts.append(in_a_sentence(limits) + sure)
+        text = f"The goal is {', with '.join(parts)}."
+        if goals.tolerance:
+            scatter = in_a_sentence([f"{std:.15g} in {name}" for name, std in goals.tolerance.items()])
+            text += f" In use, the settings scatter with a standard deviation of {scatter}."
+        best = ["setting most likely to pass", "best setting", "best compromise, or knee"][
+            min(len(goals.labels), 2) if aims else 0
+        ]
+        return f"{text} This is the {best}{'' if goals.by is None else f', for each {goals.by}'}."
 
     @property
     def search(self) -> str:
         front = self._front
-        method = "NSGA-II, which may miss better ones, tried" if front.search == "nsga2" else "Swept a grid of"
-        return (
-            f"{method} {counted(front.evaluated + front.skipped, 'setting')}: {front.skipped:,} skipped as unlike any "
-            f"run, {front.feasible:,} feasible, {len(front.table):,} on the front."
+        return _SEARCHES[front.search].format(
+            tried=counted(front.skipped + front.pruned + front.evaluated, "setting"),
+            skipped=front.skipped,
+            others=f"{front.pruned:,} proved infeasible or beaten" if front.pruned else f"{front.feasible:,} feasible",
+            front=f"{len(front.table):,} on the front",
         )
 
-    def record(self) -> dict[str, object]:
-        front = self._front
+    def record(self) -> Record:
+        front, advice = self._front, self._advice
+        indifferent = [[name for name, free in row.items() if free] for row in advice.indifferent.to_dict("records")]
+        settings = zip(labelled_records("pick", advice.table), indifferent, strict=True)
         return {
-            "search": front.search,
-            "evaluated": front.evaluated,
-            "skipped": front.skipped,
-            "feasible": front.feasible,
+            **{key: getattr(front, key) for key in ("search", "evaluated", "skipped", "pruned", "feasible")},
             "front_size": len(front.table),
-            "picks": _records("pick", front.picks),
-            "measured": front.measured.to_dict("records"),
+            "picks": labelled_records("pick", front.picks),
+            "settings": [{"indifferent": names} | row for row, names in settings],
+            "safer": labelled_records("pick", advice.safer),
+            "measured": labelled_records("row", front.measured),
             "infeasible_levels": front.infeasible_levels,
         }
 
-    def _distinct(self, picks: pd.DataFrame) -> tuple[pd.DataFrame, list[list[str]]]:
-        """Each setting once, with the names of the picks that it is."""
-        found: dict[tuple[object, ...], tuple[int, list[str]]] = {}
-        for row, setting in enumerate(zip(*(picks[name] for name in self._inputs), strict=True)):
-            found.setdefault(setting, (row, []))[1].append(picks.index.get_level_values(-1)[row])
-        return picks.iloc[[row for row, _ in found.values()]], [labels for _, labels in found.values()]
+    def _rows(self) -> list[_Row]:
+        """Each setting once, and under it the one that passes 95%."""
+        picks, safer = self._advice.table, self._advice.safer
+        found: dict[tuple[object, ...], _Row] = {}
+        for position, setting in enumerate(zip(*(picks[name] for name in self._inputs), strict=True)):
+            found.setdefault(setting, _Row(position, [])).names.append(picks.index.get_level_values(-1)[position])
+        rows = []
+        for row in found.values():
+            rows.append(row)
+            if (label := picks.index[row.position]) in safer.index:
+                rows.append(_Row(len(picks) + safer.index.get_loc(label), [f"{row.names[-1]}, {_SAFER}"]))
+        return rows
+
+    def _cells(self, positions: list[int]) -> tuple[dict[str, list[Cell]], dict[str, list[Cell]]]:
+        front, advice = self._front, self._advice
+        settings = (pd.concat([advice.table, advice.safer]) if len(advice.safer) else advice.table).iloc[positions]
+        inputs = setting_cells(front.models, settings)
+        for name, indifferent in advice.indifferent.items():
+            for place in np.flatnonzero(np.isin(positions, np.flatnonzero(indifferent))):
+                inputs[name][place] = inputs[name][place]._replace(interval="any")
+        defined = [name for name in self._goals.define if name not in self._goals.distances]
+        return inputs, outcome_cells(
+            front.models, settings, front.problem.intervals(settings), defined, front.p_limits_column
+        )
 
     def _measured(self) -> Table | None:
         """Each objective's best run, then others from along the front."""
         runs, goals, title = self._front.measured, self._goals, "Best measured runs"
         if runs.empty:
             return None
-        values = runs[goals.objectives].to_numpy(np.float64) * goals.signs
-        along = np.argsort(values[:, 0], kind="stable") if goals.objectives else np.arange(len(runs))
+        # With limits alone, all that meet them are as good.
+        values = np.zeros((len(runs), 1)) if goals.margin else runs[goals.objectives].to_numpy(float) * goals.signs
+        along = np.argsort(values[:, 0], kind="stable")
         if len(runs) > MOST_MEASURED:
             best = np.unique(values.argmin(axis=0))[:MOST_MEASURED]
             others = along[~np.isin(along, best)]
             spread = np.linspace(0, len(others) - 1, MOST_MEASURED - len(best) + 2)[1:-1].round().astype(int)
             along = along[np.isin(along, [*best, *others[spread]])]
             title += f" ({len(along)} of {len(runs):,})"
-        words, shown = Words(self._front.models), runs.iloc[along]
+        words, shown, repeats = Words(self._front.models), runs.iloc[along], self._front.repeats_column
+        repeated = bool((shown[repeats] > 1).any())
         columns = [
-            (name, figures(column) if name in self._inputs else [words.reading(name, value) for value in column])
+            (name, figures(column) if name in (*self._inputs, repeats) else [words.reading(name, v) for v in column])
             for name, column in shown.items()
+            if name not in self._goals.distances and (repeated or name != repeats)
         ]
-        return table_of(title, [("row", figures(shown.index)), *columns], turns=True)
-
-
-def _records(key: str, table: pd.DataFrame) -> list[dict[str, object]]:
-    labels = table.index.get_level_values(-1).tolist()
-    return [{key: label} | row for label, row in zip(labels, table.to_dict("records"), strict=True)]
+        notes = ["A setting that was repeated has the mean of its readings, and its first row."] * repeated
+        return table_of(title, [("row", figures(shown.index)), *columns], notes=notes, turns=True)

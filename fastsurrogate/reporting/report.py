@@ -92,9 +92,12 @@ def as_html(findings: Findings, title: str | None = None) -> str:
 
 def _fitting_the_page(table: Table) -> Table:
     def width(table: Table) -> int:
-        """A heading may wrap, and an interval stands under its value."""
+        """Words may wrap, and an interval stands under its value."""
         columns = zip(table.header, *table.rows, strict=True)
-        parts = [[*heading.split(), *(part for cell in cells for part in cell)] for heading, *cells in columns]
+        parts = [
+            [*heading.split(), *(part for cell in cells for part in (*cell.text.split(), cell.interval))]
+            for heading, *cells in columns
+        ]
         return sum(max(_NARROWEST, *map(len, column)) + 3 for column in parts)
 
     return min(table, table.turned(), key=width) if table.turns and width(table) > _PAGE_WIDTH else table

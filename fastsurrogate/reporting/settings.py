@@ -19,7 +19,7 @@ def inputs_of(models: Sequence[Model]) -> list[str]:
 
 def setting_cells(models: Sequence[Model], settings: pd.DataFrame) -> dict[str, list[Cell]]:
     """The inputs, which their search has rounded as far as it may."""
-    return {name: list(map(Cell, figures(settings[name], ".6g"))) for name in inputs_of(models)}
+    return {name: list(map(Cell, figures(settings[name], ".12g"))) for name in inputs_of(models)}
 
 
 def outcome_cells(

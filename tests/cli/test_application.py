@@ -12,6 +12,7 @@ import fastsurrogate as fs
 
 PROGRAM = [sys.executable, "-m", "fastsurrogate"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+COMMANDS = ["design", "suggest", "sweep", "fit", "predict", "compare", "export", "taguchi"]
 MANUAL = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
@@ -63,7 +64,31 @@ def test_long_work_shows_the_time_left_on_standard_error(capsys, monkeypatch, te
 
 def test_the_manuals_commands(command):
     lines = re.findall(r"^fastsurrogate (.*)", MANUAL.read_text(encoding="utf-8"), re.M)
-    assert {line.split()[0] for line in lines} == {"sweep", "fit", "predict", "compare", "export", "design", "taguchi"}
+    assert {line.split()[0] for line in lines} == set(COMMANDS)
     for line in lines:
         status, _, err = command(line)
         assert status == 0, err
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_a_screen_and_names_every_option(command, monkeypatch, name):
+    monkeypatch.setenv("COLUMNS", "80")
+    brief, full = (command(f"{name} {option}").out for option in ("--help", "--help-all"))
+    assert len(brief.splitlines()) <= 36
+    options = {found[-1] for found in re.findall(r"^  (--[\w-]+ / )?(--[\w-]+)", full, re.M)}
+    assert "--json" in options <= set(re.findall(r"--[\w-]+", brief))
+
+
+def test_the_terminal_needs_neither_matplotlib_nor_jinja(folder):
+    line = "sweep edm.csv --inputs current,pulse --minimize Ra --maximize MRR --points 5 --no-validate"
+    ended = subprocess.run([sys.executable, "-X", "importtime", *PROGRAM[1:], *line.split()], text=True, **PIPES)
+    assert "Recommended settings" in ended.stdout
+    assert not re.search(r"\b(matplotlib|jinja2)\b", ended.stderr)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+def test_standard_output_as_a_file_is_added_to(saved, folder):
+    (log := folder / "log").write_text("earlier\n")
+    with log.open("a") as file:
+        subprocess.run([*PROGRAM, "predict", "edm.fsm", "edm.csv", "--out", "/dev/stdout"], stdout=file, check=True)
+    assert log.read_text().startswith("earlier\nrun,material")

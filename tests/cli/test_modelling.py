@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -53,11 +54,8 @@ def test_a_file_is_predicted_in_pieces(command, saved, monkeypatch):
     np.testing.assert_allclose(written[["Ra", "MRR", "OC"]], mean)
     np.testing.assert_allclose(written["MRR_std"], std[:, 1])
     np.testing.assert_allclose(written["OC_upper"], saved.predict_interval(points, 0.9)[1][:, 2])
-    assert (
-        pd.DataFrame(command("predict edm.fsm points.csv --interval 0.9 --json").json)
-        .select_dtypes("number")
-        .equals(written.select_dtypes("number"))
-    )
+    printed = pd.DataFrame(command("predict edm.fsm points.csv --interval 0.9 --json").json)
+    pd.testing.assert_frame_equal(printed, written, rtol=1e-14)
 
 
 def test_a_grid_is_predicted_in_pieces(command, saved, monkeypatch):
@@ -114,6 +112,9 @@ def test_export(command, saved, folder):
     assert command("export edm.fsm --language c").out == saved.export("c")
     assert command("export edm.fsm --language python --response OC --out overcut.py").out == ""
     assert (folder / "overcut.py").read_text(encoding="utf-8") == saved.export("python", "OC")
+    assert command("export edm.fsm --language c --std --gradient").out == saved.export("c", std=True, gradient=True)
+    assert command("export edm.fsm --language excel --out model.xlsx").status == 0
+    assert zipfile.is_zipfile("model.xlsx")
 
 
 def test_augmenting_leaks_only_on_request(command):
@@ -139,7 +140,9 @@ def test_compare_prints_the_best_model_first(command):
 def test_a_files_own_cells_come_back_as_typed(command, saved, folder):
     lines = ["id,lot,note,material,current,pulse", "007,1.10,US,Copper,5.0,2", "0012,1.1,us,copper,9,2"]
     (folder / "points.csv").write_text("\n".join(lines))
-    written = command("predict edm.fsm points.csv").out.splitlines()
+    _, out, err = command("predict edm.fsm points.csv")
+    written = out.splitlines()
+    assert "Warning" not in err
     assert [line[: len(own) + 1] for line, own in zip(written, lines, strict=True)] == [f"{own}," for own in lines]
     row = command("predict edm.fsm points.csv --json").json[0]
     assert (row["id"], row["lot"], row["current"]) == ("007", "1.10", 5)

@@ -28,13 +28,17 @@ def test_the_papers_settings(command, edm, edm_ml):
 
 def test_what_people_read(command):
     status, out, _ = command(PAPER)
-    parts = ["RMSE", "Recommended settings", "knee", "5.96", "5.06 (4.29 to 5.84)", "Best measured runs", "skipped"]
+    parts = ["RMSE", "Recommended settings", "p_limits", "to pass 95%", "knee", "Best measured runs", "skipped"]
     places = [out.index(part) for part in parts]
     assert (status, places) == (0, sorted(places))
     assert "no better than the mean" not in out
 
 
-def test_a_model_file_gives_the_same_as_its_table(command, saved):
+def test_a_model_file_gives_the_same_as_its_table(command):
+    assert (
+        command("fit edm.csv --inputs material,current,pulse --responses Ra,MRR,OC --method ml --out edm.fsm").status
+        == 0
+    )
     assert command(f"sweep edm.fsm {GOALS} --json").json == command(f"{PAPER} --json").json
 
 
@@ -70,8 +74,54 @@ def test_every_goal_reaches_the_library(command, saved):
         resolution=0.05,
     )
     status, _, err = command(line)
-    assert (status, "Warning" in err) == (0, True)
+    assert (status, "unlike any run" in err) == (0, True)
     assert_frame_equal(fs.read_table("front.csv"), front.table.reset_index(drop=True), check_dtype=False)
+
+
+def test_one_objective_gets_one_row_from_the_optimum(command, saved):
+    line = "sweep edm.fsm --target Ra=6 --tolerance current=0.3,pulse=0.1 --no-validate"
+    best = fs.optimum(saved, target={"Ra": 6}, tolerance={"current": 0.3, "pulse": 0.1}).picks.iloc[0]
+    result = command(f"{line} --json").json
+    assert (result["search"], result["picks"][0]["current"]) == ("optimum", best["current"])
+    (row,) = [line for line in command(line).out.splitlines() if line.startswith(("  target", "  knee"))]
+    (setting,) = result["settings"]
+    assert row.split()[:5] == ["target", "Ra", setting["material"], f"{setting['current']:g}", f"{setting['pulse']:g}"]
+
+
+def test_a_pick_on_a_limit_has_a_safer_one_under_it(command, saved):
+    result = command("sweep edm.fsm --maximize MRR --limit Ra<=7 --no-validate --json").json
+    (pick,), (safer,) = result["settings"], result["safer"]
+    assert 0.5 <= pick["p_limits"] < 0.7
+    assert saved.predict_interval(pd.DataFrame([safer]), 0.9)[1][0, 0] <= 7
+    out = command("sweep edm.fsm --maximize MRR --limit Ra<=7 --no-validate").out
+    chances = [line.split()[-1] for line in out.splitlines() if line.startswith("  max MRR")]
+    assert chances == [f"{int(100 * one['p_limits'])}%" for one in (pick, safer)]
+
+
+def test_a_few_allowed_settings_are_all_tried(command, saved):
+    result = command("sweep edm.fsm --minimize Ra --bounds current=5:13:1,pulse=2,4,7 --no-validate --json").json
+    assert (result["search"], result["evaluated"]) == ("grid", 54)
+
+
+def test_limits_alone_are_a_goal(command, saved):
+    out = command("sweep edm.fsm --limit MRR>=10,Ra<=5.5 --no-validate").out
+    assert all(part in out for part in ("most likely", "No setting was found that meets the limits 95%"))
+    assert "margin" not in out
+
+
+def test_the_best_run_is_the_mean_of_its_repeats_and_named_by_its_row(command, folder):
+    (folder / "runs.csv").write_text("x,y\n1,3\n2,9\n2,4\n3,7\n3,8\n4,5\n")
+    out = command("sweep runs.csv --inputs x --maximize y --no-validate").out
+    header, row = out.split("Best measured runs\n")[1].splitlines()[:2]
+    assert (header.split(), row.split()) == (["row", "x", "y", "repeats"], ["5", "3", "7.5", "2"])
+
+
+def test_the_picks_fit_a_narrow_terminal(command, saved, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    out = command(f"sweep edm.fsm {GOALS} --no-validate").out
+    table = out.split("Recommended settings\n")[1].split("A new measurement")[0]
+    assert max(map(len, table.splitlines())) <= 80
 
 
 def test_an_infeasible_level_is_reported(command, saved):
@@ -106,11 +156,14 @@ def test_logs_are_named_and_scored(command):
     assert command(f"{line} --maximize life --points 11 --no-log life --json").json["transforms"] == {"life": None}
 
 
-def test_many_inputs_switch_to_nsga2(command, refusal):
-    line = scattered(9, 40, y=lambda table: table.sum(axis=1)) + " --minimize y --model surface --set degree=1"
+def test_many_inputs_are_swept_exactly_where_pruning_makes_that_quick(command, refusal):
+    line = scattered(9, 40, y=lambda table: table.sum(axis=1), z=lambda table: table["x0"] - table["x1"])
+    line += " --minimize y --maximize z --model surface --set degree=1 --no-validate"
+    exact = command(f"{line} --json").json
+    assert (exact["search"], exact["pruned"] > 0.9 * 9**9) == ("grid", True)
     outcome = command(f"{line} --generations 5 --json")
     assert (outcome.json["search"], "NSGA-II" in outcome.err) == ("nsga2", True)
-    assert "nsga2" in refusal(f"{line} --search grid")
+    assert "nsga2" in refusal(f"{line} --search grid --no-prune")
 
 
 def test_no_feasible_setting(command, folder):
@@ -138,6 +191,11 @@ def test_no_feasible_setting(command, folder):
         (f"{TABLE} --minimize Ra --method ml --model surface", "--method is for"),
         (f"{TABLE} --minimize Ra --set colour=red", "'colour'"),
         (f"{TABLE} --minimize Ra --search nsga2 --points 5", "--points is for a grid"),
+        (f"{TABLE} --minimize Ra --search optimum --generations 5", "--generations is for --search nsga2"),
+        (f"{TABLE} --target Rz=5", "'Rz'"),
+        (f"{TABLE} --target Ra=low", "takes a number"),
+        (f"{TABLE} --minimize Ra --tolerance current=-1", "tolerance"),
+        (f"{TABLE} --minimize Ra --tolerance Ra=1", "--tolerance names 'Ra'"),
         (f"{TABLE} --minimize Ra --points many", "--points"),
         (f"{TABLE} --minimize Ra --out ./edm.csv", "also an input"),
         (f"{TABLE} --minimize Ra --out a.csv --report a.csv", "also --out"),

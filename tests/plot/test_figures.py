@@ -223,3 +223,16 @@ def test_a_parts_main_effect_keeps_the_mixtures_total():
     b, other = fs.plot.main_effects(model, inputs="b").axes[0].lines[-1].get_xydata().T
     assert_allclose(curve, 1 - a, atol=1e-9)
     assert_allclose(other, 1 - (1 - b) * (shares["a"] / (1 - shares["b"])).mean(), atol=1e-9)
+
+
+def test_bounds_and_discounted_readings_are_marked_and_squeeze_nothing():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": np.linspace(1, 2, 16)}, index=range(2, 18))
+    y = (20 * X["x"] + random.normal(0, 0.2, 16)).astype(object).rename("y")
+    y[5], y[17] = 240.0, ">39"
+    model = fs.GaussianProcess().fit(X, y)
+    figure = fs.plot.measured_vs_predicted(fs.cross_validate(model, folds=4))
+    assert {"row 5: 240", "at least this"} <= texts(figure)
+    assert marked(figure.axes[0], ">")[0, 0] == 39
+    assert figure.axes[0].get_xlim()[1] < 45
+    assert fs.plot.main_effects(model).axes[0].get_ylim()[1] < 45

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import fastsurrogate as fs
-from fastsurrogate.plot.words import rounded
+from fastsurrogate.optimize.advice import advise
+from fastsurrogate.plot.words import chance, rounded
+from fastsurrogate.suggestion.suggesting import suggest
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::fastsurrogate.SurrogateWarning")
 
@@ -50,7 +52,11 @@ def test_the_edm_report_leads_with_the_knee_and_refitted_errors(edm_ml, report):
     settings = dict(dict.items(matplotlib.rcParams))
     page = report(edm_ml, front)
     assert page.in_order("Recommended settings", "How far to trust", "The trade-off", "Validation", "Effects of")
-    assert "material Graphite current 5.96 pulse 3.8 Expect Ra 5.06 4.29 to 5.84" in page.text
+    knee = advise(front).table.loc[["knee"]]
+    (low, *_), (high, *_) = (end[0] for end in edm_ml.predict_interval(knee))
+    setting = "material Graphite current {current:g} pulse {pulse:g} Expect Ra {Ra:.2f}".format_map(knee.iloc[0])
+    assert f"{setting} {low:.2f} to {high:.2f}" in page.text
+    assert "max MRR, to pass 95%" in page.text
     refitted, flattering = (one.metrics.loc["Ra", "rmse"] for one in (fs.cross_validate(edm_ml), edm_ml.loo()))
     assert f" {refitted:#.4g} " in page.text
     assert f"{flattering:#.4g}" not in page.text
@@ -128,3 +134,17 @@ def test_flattering_or_foreign_results_are_refused_and_nothing_is_lost(edm, edm_
 )
 def test_numbers_keep_the_digits_that_vary(value, span, text):
     assert rounded(value, 3, span) == text
+
+
+def test_a_mixture_gets_a_triangle_and_its_next_runs_and_no_front_of_one_point(report):
+    blends = pd.DataFrame([(a, b, 4 - a - b) for a in range(5) for b in range(5 - a)], columns=list("abc")) * 25.0
+    y = blends["a"] * blends["b"] / 100 + np.random.default_rng(0).normal(10, 0.3, len(blends))
+    model = fs.ResponseSurface().fit(blends, y.rename("y"))
+    page = report(model, fs.optimum(model, maximize="y"), next_runs=suggest(model, 2, maximize="y"))
+    assert "Ternary maps" in page.figures
+    assert not {"Pareto front", "Contour maps", "Relevance of the inputs"} & set(page.figures)
+    assert page.in_order("Recommended settings", "Runs to make next", "How far to trust", "Terms of y")
+
+
+def test_a_chance_is_never_rounded_up_to_a_pass_or_a_certainty():
+    assert [chance(one) for one in (0.0, 0.9499, 0.95, 1.0)] == ["<1%", "94%", "95%", ">99%"]
