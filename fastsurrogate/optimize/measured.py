@@ -8,7 +8,7 @@ import pandas as pd
 from .._arrays import Floats, Ints
 from ..data.runs import identical_rows
 from ..models.base import Model
-from ..space.clouds import thinned
+from ..space.region.clouds import thinned
 from .pareto.exact import nondominated
 from .problem import Problem
 

@@ -1,8 +1,8 @@
 """A lazy product of axes."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from .._settings import check_integer, listed
 from ..data.factors import Factors
 from ..exceptions import CoarseGridError
-from .bounds import MAX_AXIS_VALUES, Domain, as_axis, axis_codes, factors_of, input_domains
+from .bounds import MAX_AXIS_VALUES, Bounds, Domain, Trained, as_axis, axis_codes, factors_of, input_domains
 from .tiles import FoldedGrid
 
 MAX_POINTS = 10**18
@@ -21,11 +21,26 @@ FEWEST_DEFAULT_VALUES = 8
 class Grid:
     """Every combination of the values of its axes. No point is stored.
 
-    `axes` maps each name to its values, in the order given. Points are numbered in C order, so the last axis
-    varies fastest. A grid has at most 10¹⁸ points, and an axis at most 10⁷ values.
+    Parameters
+    ----------
+    axes : mapping
+        Each input's name and its values, in the order given. Points are numbered in C order, so the last axis varies
+        fastest. A grid has at most 10¹⁸ points, and an axis at most 10⁷ values.
+
+    Attributes
+    ----------
+    axes : dict of ndarray
+    shape : tuple of int
+    size : int
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> fs.Grid({"tool": ["A", "B"], "speed": range(100, 200, 10)})
+    <Grid of 20 points: tool (2) × speed (10)>
     """
 
-    def __init__(self, axes: Mapping[str, Any]) -> None:
+    def __init__(self, axes: Mapping[str, object]) -> None:
         if not isinstance(axes, Mapping) or not axes:
             raise ValueError("axes must map each input's name to its values")
         self.axes = {str(name): as_axis(str(name), values) for name, values in axes.items()}
@@ -35,12 +50,33 @@ class Grid:
         self.domains: Mapping[str, Domain] | None = None
 
     @classmethod
-    def over(cls, model: Any, points: int | None = None, bounds: Mapping[str, Any] | None = None) -> Self:
-        """The training range of a model or a list of models, with `points` values per numeric input, and every level.
+    def over(cls, model: Trained | Sequence[Trained], points: int | None = None, bounds: Bounds | None = None) -> Self:
+        """The grid over a model's training range and all its levels. An input in logs is spaced evenly in logs.
 
-        By default the grid has about two million points; `CoarseGridError` says when that leaves under 8 values per
-        input. `bounds` maps a name to a tuple `(low, high)` or `(low, high, step)`, to a set or list of allowed
-        values, or to one fixed value.
+        Parameters
+        ----------
+        model : Model or list of Model
+        points : int, optional
+            The number of values in each range. By default the grid has about two million points.
+        bounds : mapping, optional
+            By name, a tuple ``(low, high)`` or ``(low, high, step)``, a set or list of values, or one fixed value.
+
+        Returns
+        -------
+        Grid
+
+        Raises
+        ------
+        CoarseGridError
+            If the default would leave under 8 values in each range.
+
+        Examples
+        --------
+        >>> import fastsurrogate as fs
+        >>> runs = fs.datasets.edm()
+        >>> model = fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs.Ra)
+        >>> fs.Grid.over(model, 11, {"current": (5, 9, 0.5)}).shape
+        (2, 9, 11)
         """
         return cls.spanning(input_domains(factors_of(model), bounds), points)
 
@@ -98,7 +134,7 @@ def _default_points(ranges: int, combinations: int) -> int:
     if points < FEWEST_DEFAULT_VALUES:
         raise CoarseGridError(
             f"a grid of about {DEFAULT_POINTS:,} points would have only {max(points, 1)} values for each of "
-            f"{ranges} numeric inputs; search with nsga2, fix some inputs with bounds, or choose points yourself"
+            f"{ranges} numeric inputs; search with optimum or nsga2, fix some inputs with bounds, or choose points yourself"
         )
     # An odd count includes the middle of each range.
     return points | 1 if points > 100 else points

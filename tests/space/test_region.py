@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from reference import clouds
 
 from fastsurrogate.data.training import read_training
-from fastsurrogate.space.clouds import Cloud
 from fastsurrogate.space.region import Region
+from fastsurrogate.space.region.clouds import Cloud
 
 
 def region_of(X):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._compiled import sqp
+from ..._compiled.search import sqp
 from ..responses import Response
 from .landscape import Landscape
 

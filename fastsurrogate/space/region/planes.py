@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Bools, Floats
-from .._trees import Tree, variable
-from ..data.factors import centre_and_scale
+from ..._arrays import Bools, Floats
+from ..._trees import Tree, variable
+from ...data.factors import centre_and_scale
+from ..formulas import weighted_sum
+from ..totals import Total
 from .clouds import Cloud
-from .formulas import weighted_sum
-from .totals import Total
 
 # Sums are constant if they vary by this share of what independent parts would give; for percentages and the like,
 # whose rounding can be coarse, if they vary by the second share and all lie within the third of the whole.

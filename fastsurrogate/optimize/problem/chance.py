@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Floats
-from ..models.predictive import Predictive
+from ..._arrays import Floats
+from ...models.predictive import Predictive
 from .quantities import Quantities
 from .scatter import normal_nodes, pieces
 

@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from .._arrays import Bools, Floats
-from ..models.base import Model
-from ..space.bounds import Bounds
+from ..._arrays import Bools, Floats
+from ...models.base import Model
+from ...space.bounds import Bounds
+from ..goals import GoalKeywords
+from ..pareto.dominance_filter import Screening
+from ..responses import as_models
 from .binding import check_bounds
 from .chance import Chance
-from .goals import GoalKeywords
-from .pareto.dominance_filter import Screening
 from .quantities import Quantities
-from .responses import as_models
 
 _LARGEST = np.finfo(np.float64).max
 

@@ -1,21 +1,16 @@
-"""The settings that are like the runs.
-
-That is the box of the inputs' ranges. Where the runs show that inputs were not varied independently, it is cut down:
-each level to what was run with it, inputs that obey an equation to its plane, and inputs that vary together to their
-`Cloud`. Stray runs and lone levels count for none of this.
-"""
+"""The region of one table's runs, and how far from it a setting lies."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
-from ..data.log_inputs import LogInputs
-from ..data.runs import identical_rows
-from ..data.training import Training
-from ..notices import Notice
-from .bounds import ROUNDING
+from ..._arrays import Bools, Floats, Ints
+from ...data.log_inputs import LogInputs
+from ...data.runs import identical_rows
+from ...data.training import Training
+from ...notices import Notice
+from ..bounds import ROUNDING
 from .clouds import Cloud, strays, thinned
 from .dependence import confined, is_planned, linked_groups
 from .planes import Planes, find_planes, find_totals, slab

@@ -2,11 +2,11 @@
 
 import math
 
-from .._arrays import Floats
-from .backend.jit import compiled
-from .backend.lanes import WIDTH, item, load, load_some, repeat, store, store_some
-from .backend.masks import EVERY_LANE, at_most
-from .simd.maths import fma, maximum, minimum
+from ..._arrays import Floats
+from ..backend.jit import compiled
+from ..backend.lanes import WIDTH, item, load, load_some, repeat, store, store_some
+from ..backend.masks import EVERY_LANE, at_most
+from ..simd.maths import fma, maximum, minimum
 
 
 @compiled

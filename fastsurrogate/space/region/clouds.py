@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from .._arrays import Bools, Floats
-from ..data.factors import centre_and_scale
-from .bounds import ROUNDING
+from ..._arrays import Bools, Floats
+from ...data.factors import centre_and_scale
+from ..bounds import ROUNDING
 
 MOST_RUNS = 4096
 # This share of the runs have another within the radius, before that is widened to hold so many times the volume.
@@ -55,8 +55,8 @@ class Cloud:
 
     def raise_to(self, rows: Floats, columns: Floats, out: Floats, exact: bool) -> None:
         """Raise the flat `out` to the squared distance of each sum of an offset in `rows` and one in `columns`."""
-        from .._compiled.backend.lanes import WIDTH
-        from .._compiled.clouds import cloud_distances
+        from ..._compiled.backend.lanes import WIDTH
+        from ..._compiled.search.clouds import cloud_distances
 
         cloud_distances(rows, columns, self.runs, self.gain, exact, np.empty(len(rows) * WIDTH), out)
 

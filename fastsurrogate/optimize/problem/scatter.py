@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._arrays import Floats
-from ..space.space import Space
+from ..._arrays import Floats
+from ...space.space import Space
 
 _PIECE = 2**15
 # Means take the fewest nodes that agree with many more, to this share of each quantity's spread.

@@ -9,9 +9,9 @@ chapter 18).
 import math
 from typing import NamedTuple
 
-from .._arrays import Floats, Ints
-from .backend.jit import compiled
-from .backend.parts import part
+from ..._arrays import Floats, Ints
+from ..backend.jit import compiled
+from ..backend.parts import part
 
 # The columns of `Starts.numbers`: the share of the step on trial, the change in merit that the whole step promises,
 # how far inside its constraints the start aims, the steps taken, and the best feasible objective.

@@ -5,16 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats
-from .._trees import Node, Tree
-from ..data.factors import Factors
-from ..models.base import Model
-from ..notices import Notice
-from ..space.bounds import Bounds
-from ..space.region import FARTHEST, Region, Side
-from ..space.tiles import FoldedGrid, Tile
-from ..space.totals import Total
-from .responses import level_maps
+from ..._arrays import Floats
+from ..._trees import Node, Tree
+from ...data.factors import Factors
+from ...models.base import Model
+from ...notices import Notice
+from ...space.bounds import Bounds
+from ...space.region.extent import FARTHEST, Region, Side
+from ...space.tiles import FoldedGrid, Tile
+from ...space.totals import Total
+from ..responses import level_maps
 
 _PIECE = 8192
 

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Set
 
 import numpy as np
 
-from .._settings import listed
-from .._trees import Tree
-from ..data.factors import Factors
-from ..models.base import Model
-from ..notices import Notice
-from ..space.bounds import Bounds, Domain, input_domains
-from ..space.formulas import parse_definitions, sources_of
-from ..space.space import Space
-from ..space.totals import read_totals
-from .goals import GoalKeywords, Goals, read_goals
+from ..._settings import listed
+from ..._trees import Tree
+from ...data.factors import Factors
+from ...models.base import Model
+from ...notices import Notice
+from ...space.bounds import Bounds, Domain, input_domains
+from ...space.formulas import parse_definitions, sources_of
+from ...space.space import Space
+from ...space.totals import read_totals
+from ..goals import GoalKeywords, Goals, read_goals
 from .regions import SharedRegion
 
 

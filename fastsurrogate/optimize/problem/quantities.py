@@ -1,8 +1,4 @@
-"""The inputs, responses and defined quantities of a search, and how each is worked out.
-
-A *batch* of m settings is a matrix with one row for each of `names` and m columns: the codes of the
-inputs, then the responses, then the defined quantities. One more row holds the distance from the runs.
-"""
+"""The inputs, responses and defined quantities of a search, and how each is worked out."""
 
 from collections.abc import Collection, Iterable
 from functools import cached_property, partial
@@ -10,17 +6,17 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from .._arrays import Floats
-from .._settings import listed
-from ..data.levels import MAX_LEVELS, Level
-from ..models.base import Model
-from ..space.bounds import Bounds, as_axis, axis_codes
-from ..space.formulas import sources_of
-from ..space.limits import Limit
+from ..._arrays import Floats
+from ..._settings import listed
+from ...data.levels import MAX_LEVELS, Level
+from ...models.base import Model
+from ...space.bounds import Bounds, as_axis, axis_codes
+from ...space.formulas import sources_of
+from ...space.limits import Limit
+from ..goals import GoalKeywords
+from ..responses import Response, shared_factors
 from .binding import bind_models, search_space
-from .goals import GoalKeywords
 from .regions import SharedRegion
-from .responses import Response, shared_factors
 from .scatter import Scatter
 
 _SAMPLE = 128

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .._arrays import Bools, Floats
+from ..._arrays import Bools, Floats
 
 # How often a table of independent inputs is wrongly found to have a dependent pair, by each kind of test.
 _FALSE_ALARMS = 0.005

@@ -1,0 +1,1 @@
+"""The inner loops of searches: distances from the runs, and steps downhill."""
