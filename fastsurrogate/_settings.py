@@ -23,8 +23,7 @@ def as_names(value: object) -> list[str]:
     """None, one name or several names, as a list."""
     if value is None:
         return []
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return [str(name) for name in value] if several else [str(value)]
+    return list(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else [str(value)]
 
 
 def check_choice(argument: str, value: object, choices: Collection[object]) -> None:

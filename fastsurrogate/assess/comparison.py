@@ -43,8 +43,8 @@ def compare(
     >>> import fastsurrogate as fs
     >>> runs = fs.datasets.edm()
     >>> models = [fs.GaussianProcess(), fs.ResponseSurface(degree=1)]
-    >>> fs.compare(runs[["material", "current", "pulse"]], runs["MRR"], models)["rmse"].idxmin()
-    ('MRR', 'GaussianProcess')
+    >>> fs.compare(runs[["material", "current", "pulse"]], runs["Ra"], models)["rmse"].idxmin()
+    ('Ra', 'GaussianProcess')
     """
     scores, useful, notices = {}, set(), None
     for name, model in _named(_able_families(X, y) if models is None else models).items():

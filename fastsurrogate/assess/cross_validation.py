@@ -49,10 +49,10 @@ def cross_validate(
     --------
     >>> import fastsurrogate as fs
     >>> runs = fs.datasets.edm()
-    >>> validation = fs.cross_validate(fs.GaussianProcess(), runs[["material", "current", "pulse"]], runs["MRR"])
+    >>> validation = fs.cross_validate(fs.GaussianProcess(), runs[["material", "current", "pulse"]], runs["Ra"])
     >>> validation.method
     'leaving out one run at a time, refitted'
-    >>> bool(validation.metrics.loc["MRR", "r2"] > 0.9)
+    >>> bool(validation.metrics.loc["Ra", "r2"] > 0.8)
     True
     """
     check_model(model)

@@ -87,7 +87,7 @@ def counted_cells(column: pd.Series) -> Counter[Any]:
 
 
 def is_empty(cell: object) -> bool:
-    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True  # type: ignore[call-overload]
+    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
 
 
 def numbers_of(column: pd.Series, gaps: bool = False) -> Floats:

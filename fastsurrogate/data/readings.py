@@ -50,7 +50,7 @@ def read_responses(y: Data, rows: int, names: list[str] | None = None) -> Readin
         return Readings(names, plain[1], None, {}, NO_ROWS)
     values, censoring = np.empty((len(names), rows)), np.zeros((len(names), rows), dtype=np.int64)
     failed = np.zeros(rows, dtype=bool)
-    words = {name: _read(*one, failed) for name, *one in zip(names, columns, values, censoring, strict=True)}
+    words = {name: _read(columns[k], values[k], censoring[k], failed) for k, name in enumerate(names)}
     pass_fail = {name: word for name, word in words.items() if word}
     return Readings(names, values, censoring if censoring.any() else None, pass_fail, np.flatnonzero(failed))
 

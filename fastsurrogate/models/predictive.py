@@ -86,8 +86,8 @@ class Predictive:
             if degrees == math.inf:
                 standard = -(squares + math.log(2 * math.pi)) / 2
             else:
-                standard = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees * math.pi) / 2
-                standard -= (degrees + 1) / 2 * np.log1p(squares / degrees)
+                peak = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees * math.pi) / 2
+                standard = peak - (degrees + 1) / 2 * np.log1p(squares / degrees)
             return np.where(np.isfinite(z), standard - np.log(self.scale * self.transform.bare.slope(z)), -np.inf)
 
     def draws(self, count: int, random: np.random.Generator) -> Floats:

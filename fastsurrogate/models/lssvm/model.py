@@ -21,14 +21,33 @@ from .grid_search import DEGREES, GAMMA_RANGE, MOST_TUNED, SIGMA2_RANGE, Axis, t
 
 
 class LSSVM(KernelModel[KernelFit]):
-    """An LS-SVM per response: it minimises ½‖w‖² + (γ/2) Σ e², on standardised inputs and one-hot levels.
+    """Least-squares support vector regression, on standardised inputs and one-hot levels.
 
-    That is a Gaussian process's mean with a constant trend and γ = σf²/σn². It gives no deviation.
+    It minimises ½‖w‖² + (γ/2) Σ e². That is a Gaussian process's mean with a constant trend and γ = σf²/σn². It gives
+    no standard deviation.
 
-    kernel: "rbf" is exp(−‖Δx‖² / 2σ²), and "poly" is (1 + x·x′)^degree.
-    gamma, sigma2, degree: None tunes the setting by leaving out one run at a time.
-    categorical: names of numeric columns to treat as categorical.
-    transform: "auto", "log", "sqrt", None, or a mapping from response to one of these.
+    Parameters
+    ----------
+    kernel : {"rbf", "poly"}
+        exp(−‖Δx‖² / 2σ²), or (1 + x·x′)^degree.
+    gamma, sigma2 : float, optional
+    degree : int, optional
+        Each that is None is tuned by leaving out one run at a time.
+    categorical, transform, response_range, log_inputs, outliers
+        As for every `Model`.
+
+    References
+    ----------
+    Suykens, J. A. K., Van Gestel, T., De Brabanter, J., De Moor, B. and Vandewalle, J. (2002). Least Squares Support
+    Vector Machines. World Scientific.
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> runs = fs.datasets.edm()
+    >>> X, y = runs[["material", "current", "pulse"]], runs["Ra"]
+    >>> fs.LSSVM().fit(X, y).score(X, y) > 0.95
+    True
     """
 
     _function_type = KernelFit
@@ -52,16 +71,17 @@ class LSSVM(KernelModel[KernelFit]):
 
     @property
     def gamma_(self) -> pd.Series:
+        """By response, the weight of the squared errors."""
         return self._by_response("gamma", lambda one: 1 / one.variances.noise)
 
     @property
     def sigma2_(self) -> pd.Series:
-        """NaN for the polynomial kernel."""
+        """By response; NaN for the polynomial kernel."""
         return self._by_response("sigma2", lambda one: math.nan if one.basis.degree else one.basis.length[0] ** 2)
 
     @property
     def degree_(self) -> pd.Series:
-        """NaN for the RBF kernel."""
+        """By response; NaN for the RBF kernel."""
         return self._by_response("degree", lambda one: one.basis.degree or math.nan)
 
     def _check(self, training: Training) -> None:

@@ -46,17 +46,49 @@ _clock: ContextVar[Clock] = ContextVar("clock")
 
 
 class MGGP(FormulaModel[EvolvedSum]):
-    """y = b + Σ wᵢ gᵢ(x), where each gene gᵢ is an evolved expression tree and the weights are least squares.
+    """Multi-gene genetic programming: y = b + Σ wᵢ gᵢ(x), with evolved trees gᵢ and least-squares weights.
 
-    Each of `runs` independent runs breeds `population` candidates for `generations`, or until one has a training
-    RMSE of `target` or less. `timeout` is in seconds for the whole fit; with it, `generations` may be None.
-    A candidate has up to `max_genes` trees of `functions`, of depth `max_depth` or less, where a leaf has depth 1.
+    Parameters
+    ----------
+    population, generations, runs : int
+        Each of `runs` independent runs breeds `population` candidates for `generations`. With a `timeout`,
+        `generations` may be None.
+    max_genes, max_depth : int
+        A candidate has up to so many trees, of this depth or less. A leaf has depth 1.
+    functions : sequence of str
+        The operators that trees may use.
+    tournament : int
+        Parents win tournaments of this size.
+    pareto_tournament : float
+        The share of tournaments that weigh complexity too.
+    elitism : float
+        The best share of each generation, which survives.
+    crossover, mutation : float
+        The probabilities that a child comes from each. Otherwise it is a copy.
+    tuning : float
+        The share of the work that goes to fitting the constants inside genes.
+    target : float, optional
+        A run stops when a candidate's training RMSE is this or less.
+    timeout : float, optional
+        Seconds for the whole fit.
+    categorical, transform, response_range, log_inputs, outliers
+        As for every `Model`.
+    random_state : int, optional
+        Without a timeout, one seed gives one result.
 
-    The best `elitism` share of each generation survives. Parents win tournaments of size `tournament`, a share
-    `pareto_tournament` of which weigh complexity too. A child comes from `crossover` or `mutation` with those
-    probabilities, and is otherwise a copy. A share `tuning` of the work goes to fitting the constants inside genes.
+    References
+    ----------
+    Searson, D. P., Leahy, D. E. and Willis, M. J. (2010). GPTIPS: an open source genetic programming toolbox for
+    multigene symbolic regression. Proceedings of the International MultiConference of Engineers and Computer
+    Scientists, 1, 77–80.
 
-    Without a timeout, one `random_state` gives one result.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fastsurrogate as fs
+    >>> X = np.random.default_rng(0).uniform(1, 3, (40, 2))
+    >>> fs.MGGP(generations=20).fit(X, 2 * X[:, 0] * X[:, 1]).formula()
+    2*x0*x1
     """
 
     _function_type = EvolvedSum
@@ -112,7 +144,17 @@ class MGGP(FormulaModel[EvolvedSum]):
         return pd.DataFrame(rows, columns=["response", "complexity", "rmse", "r2", "formula", "selected"])
 
     def select(self, row: int) -> Self:
-        """From now on, predict that row's response by the formula in this row of `tradeoff_`."""
+        """From now on, predict that row's response by another formula.
+
+        Parameters
+        ----------
+        row : int
+            Of `tradeoff_`.
+
+        Returns
+        -------
+        self
+        """
         places = [
             (response, at) for response, one in enumerate(self._responses) for at in range(len(one.function.rows))
         ]

@@ -75,7 +75,7 @@ def _levels_off(y: Floats, whole: float) -> bool:
         is_plateau = at_top >= max(4, _PLATEAU * len(y)) and 2 * y.min() < whole
         return bool(is_plateau and np.median(y[y >= (1 - _NEAR) * whole]) <= (1 + _NEAR / 5) * whole)
     at_bottom = np.count_nonzero(y <= _NEAR * whole) if whole > 1 else 0
-    return at_top + at_bottom >= max(2, _PLATEAU / 2 * len(y))
+    return bool(at_top + at_bottom >= max(2, _PLATEAU / 2 * len(y)))
 
 
 def in_words(low: float, high: float) -> str:

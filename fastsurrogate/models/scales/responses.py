@@ -24,6 +24,9 @@ Setting = TypeVar("Setting")
 
 # In nats: leaving the user's units takes strong evidence, so that refits agree and a near tie changes nothing.
 _COST = 4.0
+# A scale's bend is the standard deviation of its log slope over the readings. Errors count in the user's units, where
+# a bend magnifies some of them, so each row pays this times its square.
+_COST_OF_BEND = 0.15
 # So many responses or more, named alike but for a number and rising and falling together, sample one curve.
 _FEWEST_IN_SERIES, _ALIKE = 6, 0.5
 
@@ -65,7 +68,8 @@ def _for_each(argument: str, choice: Setting | Mapping[str, Setting], names: Seq
 
 def choose_transforms(options: ScaleOptions, training: Training) -> list[Transform]:
     """One for each response. Those that sample one curve share theirs, or the curve would have kinks."""
-    choices, transforms = options.by_response(training.responses), {}
+    choices = options.by_response(training.responses)
+    transforms: dict[int, Transform] = {}
     for members in _series(training, choices):
         stop_if_abandoned()
         transforms |= dict.fromkeys(members, _chosen(options, *choices[members[0]], training, members))
@@ -131,15 +135,18 @@ def _assumed(training: Training, members: list[int], y: Floats, is_share: bool) 
 def _likeliest(
     options: ScaleOptions, training: Training, members: list[int], y: Floats, low: float, high: float
 ) -> Transform:
-    """By the evidence of a Gaussian process on each scale."""
-    rows = min(len(y) / len(members), MOST_JUDGED_ROWS)
-    cost, plain = _COST + options.cost_per_row * rows, not options.cost_per_row
+    """By the evidence of a Gaussian process on each scale, less that scale's cost."""
+    rows, is_free = min(len(y) / len(members), MOST_JUDGED_ROWS), not options.cost_per_row
 
-    def candidates(*wanted: tuple[str, bool]) -> list[Transform]:
-        # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings. Half
-        # of that comes from straightening the response, which a formula can do for itself.
-        made = [TRANSFORMS[name].over(y, low, high) for name, allowed in wanted if allowed]
-        return [one for one in made if rows * one.log_slopes(y).std() > cost + options.cost_per_row * rows]
+    def costs_of(**allowed: bool) -> dict[Transform, float]:
+        costs = {}
+        for transform in (TRANSFORMS[name].over(y, low, high) for name in allowed if allowed[name]):
+            bend = float(transform.log_slopes(y).std())
+            # A scale gains at most about a nat a row for each unit of its bend. Half of that comes from straightening
+            # the response, which a formula can do for itself.
+            if rows * (bend - 2 * options.cost_per_row) > _COST:
+                costs[transform] = _COST + rows * (options.cost_per_row or _COST_OF_BEND * bend**2)
+        return costs
 
     def evidence(transforms: list[Transform]) -> list[float]:
         total = np.zeros(len(transforms))
@@ -150,16 +157,14 @@ def _likeliest(
             total += log_evidence(own, [one.placed(values) for one in transforms], slopes) / len(judged)
         return total.tolist()
 
-    least = y.min()
-    first = candidates(("sqrt", plain and least >= 0), ("logit", plain and math.isfinite(high - low)))
-    last = candidates(("log", least > 0))
+    first = costs_of(sqrt=is_free and y.min() >= 0, logit=is_free and math.isfinite(high - low))
+    last = costs_of(log=y.min() > 0)
     if not first and not last:
         return IDENTITY
     judged = [(one, judged_rows(training, one).modelled) for one in judged_responses(members)]
-    scales = [IDENTITY, *(first or last)]
-    nats = evidence(scales)
+    costs: dict[Transform, float] = {IDENTITY: 0.0, **(first or last)}
+    nats = evidence(list(costs))
     # Logs lie beyond roots, so they are tried only if roots are a step in the right direction.
-    if first and (first[0].name != "sqrt" or nats[1] > nats[0]):
-        scales, nats = scales + last, nats + evidence(last)
-    nats[0] += cost
-    return scales[nats.index(max(nats))]
+    if first and (next(iter(first)).name != "sqrt" or nats[1] > nats[0]):
+        costs, nats = costs | last, nats + evidence(list(last))
+    return list(costs)[int(np.argmax(np.subtract(nats, list(costs.values()))))]
