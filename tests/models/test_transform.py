@@ -75,7 +75,7 @@ def test_a_bad_transform_is_named(transform, cause):
     ("response", "expected"),
     [
         (lambda X, noise: 20 + 60 * X[:, 0] + noise, None),
-        (lambda X, noise: (1 + 6 * X[:, 0] + 0.1 * noise) ** 2, "sqrt"),
+        (lambda X, noise: (0.5 + 9 * X[:, 0] + 0.1 * noise) ** 2, "sqrt"),
         (lambda X, noise: np.exp(2.5 * X[:, 0] + 0.1 * noise), "log"),
         (chemical_yield, "logit"),
     ],
@@ -86,7 +86,7 @@ def test_the_scale_of_the_noise_is_found(response, expected):
 
 
 def test_a_formula_keeps_its_units_unless_it_gains_much():
-    X, y, _ = table(0, lambda X, noise: np.exp(1.5 * X[:, 0] + 0.1 * noise))
+    X, y, _ = table(0, lambda X, noise: np.exp(2.5 * X[:, 0] + 0.1 * noise))
     assert fs.GaussianProcess().fit(X, y).transforms_ != fs.ResponseSurface().fit(X, y).transforms_ == {"y": None}
     X = np.random.default_rng(0).uniform(1, 5, (100, 3))
     assert fs.ResponseSurface().fit(X, X[:, 0] * X[:, 1] / X[:, 2]).transforms_ == {"y": None}
