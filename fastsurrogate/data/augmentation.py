@@ -91,7 +91,7 @@ def augmentation_check(table: pd.DataFrame, augmented: pd.DataFrame) -> pd.DataF
 def labelled(table: object, argument: str) -> pd.DataFrame:
     """The checked table, with a column named `source_run` as its index."""
     if not isinstance(table, pd.DataFrame) or table.empty:
-        raise ValueError(f"{argument} must be a DataFrame with at least one row and column")
+        raise ValueError(f"{argument} must be a pandas DataFrame with at least one row and column")
     return table.set_index(RUN_INDEX) if RUN_INDEX in table.columns else table
 
 

@@ -92,7 +92,8 @@ class Training:
 
     def name_rows(self, rows: Ints) -> str:
         """For a message: "row 3", or "rows 3, 8"."""
-        return f"row{'s' * (len(rows) != 1)} {listed(self.labels[rows].tolist(), 10)}"
+        labels = [label if isinstance(label, int) else str(label) for label in self.labels[rows].tolist()]
+        return f"row{'s' * (len(rows) != 1)} {listed(labels, 10)}"
 
     @cached_property
     def modelled(self) -> "Training":
@@ -157,7 +158,7 @@ class Training:
             if name in self.pass_fail and not np.isin(values[~np.isnan(values)], (0, 1)).all():
                 raise ValueError(f"{name!r} is pass/fail, so the new rows must hold passes and fails")
         _check_magnitudes(self.factors.names + self.responses, np.vstack([added, measured]))
-        added_std, known_std = read_known_std(y_std, self.responses, count), None
+        added_std, known_std = read_known_std(y_std, self.responses, measured), None
         if self.known_std is not None:
             if added_std is None:
                 raise ValueError("the model was fitted with y_std, so the new rows need y_std too")
@@ -234,25 +235,25 @@ def read_training(
         raise ValueError(f"{listed(both)} cannot be both an input and a response")
     _check_magnitudes(factors.names + responses, np.concatenate((codes, measured)))
     runs = run_labels(codes, pd.RangeIndex(len(inputs)) if index is None else index, groups)
-    known_std = read_known_std(y_std, responses, len(inputs))
+    known_std = read_known_std(y_std, responses, measured)
     return Training(
         factors, codes, responses, measured, runs, _is_column(y), known_std, index, censoring, pass_fail, failed
     )
 
 
-def read_known_std(y_std: Data | None, responses: list[str], rows: int) -> Floats | None:
-    """One number, one per row, or one per row and response, as (responses, rows)."""
+def read_known_std(y_std: Data | None, responses: list[str], measured: Floats) -> Floats | None:
+    """One number, one per row, or one per row and response, like `measured`. A missing reading needs none."""
     if y_std is None:
         return None
-    y_std = as_pandas(y_std)
+    y_std, rows = as_pandas(y_std), measured.shape[1]
     named = isinstance(y_std, pd.DataFrame) and set(responses) <= set(map(str, y_std.columns))
     table = as_table(np.full(rows, y_std) if np.ndim(y_std) == 0 else y_std, "y_std", "y_std")
-    values = np.array([numbers_of(column) for column in columns_of(table, responses if named else None)])
+    values = np.array([numbers_of(column, gaps=True) for column in columns_of(table, responses if named else None)])
     if values.shape not in ((1, rows), (len(responses), rows)):
         raise ValueError(f"y_std must be one number, one for each of the {rows} rows, or shaped like y")
-    if (values < 0).any():
-        raise ValueError(f"y_std is negative in row {int((values < 0).any(axis=0).argmax())}")
-    return np.broadcast_to(values, (len(responses), rows)).copy()
+    if (faults := ~(values >= 0) & ~np.isnan(measured)).any():
+        raise ValueError(f"y_std is negative or empty in row {int(faults.any(axis=0).argmax())}")
+    return np.where(np.isnan(measured), 0.0, values)
 
 
 def check_same_rows(X: Data, **others: Data | None) -> None:

@@ -106,7 +106,7 @@ class Model(Regressor[Function]):
     @property
     def notices_(self) -> list[Notice]:
         """What the fit assumed, left out or found doubtful."""
-        return [*table_notices(self._surrogate, self._assumed_ends()), *self._family_notices(), *self._lifting_notices]
+        return [*table_notices(self._surrogate, self._assumed_ends), *self._family_notices(), *self._lifting_notices]
 
     def fit(self, X: Data, y: Data, groups: Data | None = None) -> Self:
         """Fit each response to the inputs.
@@ -149,6 +149,8 @@ class Model(Regressor[Function]):
             responses = parallel_map(fit_response, range(len(chosen)), self._worth_threads(training))
             if transforms is None and any(len(one.function.discounted) for one in responses):
                 responses = self._rescaled(training, responses)
+        choices = self._scale_options(training).by_response(training.responses)
+        self._assumed_ends = [assumed_ends(one.transform, *own) for one, own in zip(responses, choices, strict=True)]
         self._surrogate = Surrogate(training, responses)
         return self
 
@@ -197,11 +199,6 @@ class Model(Regressor[Function]):
                 responses[response] = again if np.isin(one.discounted_rows, again.discounted_rows).all() else one
         return responses
 
-    def _assumed_ends(self) -> list[tuple[bool, bool]]:
-        """For each response, whether the lower and the upper end of its range are our assumption."""
-        choices = self._scale_options(self._training).by_response(self._training.responses)
-        return [assumed_ends(one.transform, *choice) for one, choice in zip(self._responses, choices, strict=True)]
-
     def _lifted(self, wanted: Mapping[str, Range]) -> Self:
         """This model, or a copy without the assumed ends that a wanted interval or value lies beyond."""
         old = self._responses
@@ -209,7 +206,7 @@ class Model(Regressor[Function]):
             lifted(one.transform, assumed, wanted[one.name], one.training.measured[response])
             if one.name in wanted
             else one.transform
-            for response, (one, assumed) in enumerate(zip(old, self._assumed_ends(), strict=True))
+            for response, (one, assumed) in enumerate(zip(old, self._assumed_ends, strict=True))
         ]
         changed = [response for response, one in enumerate(old) if new[response] is not one.transform]
         if not changed:
@@ -226,7 +223,7 @@ class Model(Regressor[Function]):
     def _is_outgrown(self, extended: Training) -> bool:
         """Whether added rows have a reading that an assumed range or a scale cannot hold, so that it takes a refit."""
         added: Ints = np.arange(self._training.rows, extended.rows)
-        for one, assumed, y in zip(self._responses, self._assumed_ends(), extended.measured[:, added], strict=True):
+        for one, assumed, y in zip(self._responses, self._assumed_ends, extended.measured[:, added], strict=True):
             y, (low, high) = y[~np.isnan(y)], one.transform.range
             beyond = (assumed[0] and (y < low).any()) or (assumed[1] and (y > high).any())
             if beyond or not np.isfinite(one.transform.placed(y)).all():

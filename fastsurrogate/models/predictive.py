@@ -96,9 +96,11 @@ class Predictive:
         return self.transform.invert(self._with_tails(drawn, drawn.shape, random))
 
     def _cumulative(self, standard: Floats) -> Floats:
-        from scipy.special import ndtr, stdtr
+        if self.degrees_of_freedom == math.inf:  # Importing SciPy's would cost a short command more than this does.
+            return np.fromiter(map(math.erfc, (standard * -math.sqrt(0.5)).tolist()), np.float64, len(standard)) / 2
+        from scipy.special import stdtr
 
-        return ndtr(standard) if self.degrees_of_freedom == math.inf else stdtr(self.degrees_of_freedom, standard)
+        return stdtr(self.degrees_of_freedom, standard)
 
     def _with_tails(self, normal: Floats, shape: tuple[int, ...], random: np.random.Generator) -> Floats:
         """Normal draws as Student's, with independent scales of this shape."""

@@ -25,13 +25,15 @@ if TYPE_CHECKING:
     from ..space.grid import Grid
     from .predictor import Predictor
 
-_SET_BY_FIT = ("_surrogate", "_training", "_responses")
+_SET_BY_FIT = ("_surrogate", "_training", "_responses", "_assumed_ends")
 
 
 class Regressor(Parameters, ABC, Generic[Function]):
     """The half of `Model` that reads a fit."""
 
     _surrogate: Surrogate[Function]
+    # For each response, whether the lower and the upper end of its range are our assumption.
+    _assumed_ends: list[tuple[bool, bool]]
 
     @abstractmethod
     def _describe(self, response: int) -> list[str]:
@@ -236,7 +238,7 @@ class Regressor(Parameters, ABC, Generic[Function]):
         ----------
         path : str or path
         """
-        save(self, self._surrogate, path)
+        save(self, self._surrogate, self._assumed_ends, path)
 
     def export(self, language: str, response: str | None = None, *, std: bool = False, gradient: bool = False) -> str:
         """The model as source text that needs no library, with one function per response.

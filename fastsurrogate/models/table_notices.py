@@ -69,12 +69,12 @@ def _constant_inputs(surrogate: Surrogate) -> Iterator[Notice]:
 
 
 def _assumed_ranges(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]]) -> Iterator[Notice]:
-    """Only where an end is near enough to matter: no further from the readings than they are from each other."""
+    """Only where an end is near enough to the readings to matter. A ceiling is the bolder assumption."""
     by_range = defaultdict(list)
     for position, (response, assumed) in enumerate(zip(surrogate.responses, assumed_ends, strict=True)):
         y, (low, high) = response.training.measured[position], response.transform.range
         least, most = y.min(), y.max()
-        if (assumed[0] and least - low <= most - least) or (assumed[1] and high - most <= most - least):
+        if (assumed[0] and least - low <= (most - least) / 10) or (assumed[1] and high - most <= most - least):
             by_range[low, high].append(response.name)
     if by_range:
         parts = [

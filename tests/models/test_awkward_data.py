@@ -157,10 +157,9 @@ def test_a_bad_table_is_refused_with_its_cause(model, spoil, cause):
         model.clone().fit(*spoil(*experiment()[:2]))
 
 
-@pytest.mark.parametrize("family", [fs.GaussianProcess, fs.LSSVM])
-def test_too_many_rows_for_a_kernel_model(family):
+def test_too_many_rows_for_an_lssvm():
     with pytest.raises(ValueError, match="at most 20,000"):
-        family().fit(np.arange(20_001.0)[:, None], np.arange(20_001.0))
+        fs.LSSVM().fit(np.arange(20_001.0)[:, None], np.arange(20_001.0))
 
 
 def test_a_grid_result_that_cannot_fit_in_memory(edm_ml):

@@ -117,3 +117,11 @@ def test_a_prediction_well_outside_the_runs_warns_once(rows, kind):
     assert [one.message.notice.code for one in caught] == ["outside-runs"]
     assert "span 5 to 13" in str(caught[0].message)
     assert model.extrapolation([90, 1.5]) > 1 > model.extrapolation([9, 1.2])
+
+
+def test_a_missing_reading_needs_no_known_noise():
+    y, std = Y.mask(Y.index == 4), pd.Series(0.1, Y.index).mask(Y.index == 4)
+    expected = fs.GaussianProcess().fit(X.drop(4), y.dropna(), y_std=0.1).predict(X)
+    np.testing.assert_allclose(fs.GaussianProcess().fit(X, y, y_std=std).predict(X), expected)
+    with pytest.raises(ValueError, match="y_std is negative or empty"):
+        fs.GaussianProcess().fit(X, Y, y_std=std)

@@ -61,11 +61,17 @@ def _model(document: dict[str, Any]) -> Model:
     defaults = family().get_params()
     model = family(**{k: tuple(v) if isinstance(defaults[k], tuple) else v for k, v in document["settings"].items()})
     training, responses = _training(document["training"]), []
-    if not len(document["transforms"]) == len(document["functions"]) == len(training.responses):
+    if (
+        not len(document["transforms"])
+        == len(document["functions"])
+        == len(document["assumed_ends"])
+        == len(training.responses)
+    ):
         raise ValueError("it does not have one function for each response")
     for response, (transform, state) in enumerate(zip(document["transforms"], document["functions"], strict=True)):
         restore = partial(model._function_type.restore, state)
         responses.append(fitted_response(training, response, _transform(transform), restore))
+    model._assumed_ends = [(bool(low), bool(high)) for low, high in document["assumed_ends"]]
     model._surrogate = Surrogate(training, responses)
     return model
 

@@ -22,6 +22,7 @@ def _from_1(document: Document) -> Document:
     }
     return document | {
         "training": document["training"] | added,
+        "assumed_ends": [[False, False]] * len(document["logged"]),
         "transforms": [{"name": "log" if logged else None} for logged in document["logged"]],
     }
 

@@ -19,7 +19,9 @@ FORMAT, VERSION = "fastsurrogate model", 2
 MAX_BYTES = 256 * 2**20
 
 
-def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> None:
+def save(
+    model: Parameters, surrogate: Surrogate, assumed_ends: list[tuple[bool, bool]], path: str | PathLike[str]
+) -> None:
     training = surrogate.training
     family = next(kind for kind in type(model).__mro__ if kind.__name__ in BY_NAME)
     document = {
@@ -44,6 +46,7 @@ def save(model: Parameters, surrogate: Surrogate, path: str | PathLike[str]) -> 
             "single": training.single,
         },
         "transforms": [response.transform.state() for response in surrogate.responses],
+        "assumed_ends": assumed_ends,
         "functions": [response.function.state() for response in surrogate.responses],
     }
     text = json.dumps(document, allow_nan=False, separators=(",", ":"), default=_plain).encode()
