@@ -108,8 +108,8 @@ class Bounded(Transform):
             return values if self.inner.is_identity else self.inner.invert(values)
         for sign, edge, knee in self._ends:
             beyond = values < self.straight[0] if sign > 0 else values > self.straight[1]
-            z = values[beyond]
-            values[beyond] = edge + sign * knee**2 / (edge + 2 * knee - z if sign > 0 else z - (edge - 2 * knee))
+            pole = edge + sign * 2 * knee
+            values[beyond] = edge + knee**2 / (pole - values[beyond])
         return self.inner.invert(values)
 
     def state(self) -> dict[str, object]:
