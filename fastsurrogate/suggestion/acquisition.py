@@ -1,6 +1,7 @@
 """How much a run at each setting is worth: its log expected hypervolume improvement, within the limits."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from .._arrays import Bools, Floats
 from .._compiled.suggestion.improvement import log_improvement, undominated_boxes
 from .._trees import Tree
 from ..models.predictive import standard_quantile
+from ..models.surrogate import FittedResponse
 from ..models.transforms import TRANSFORMS, Transform
 from ..optimize.pareto.exact import nondominated
 from ..optimize.problem import Problem
@@ -16,9 +18,11 @@ from .history import History
 
 _MOST_BOXES, _MOST_STARTS = 4000, 4
 # The reference point lies so many of the runs' standard deviations beyond the front.
-_REFERENCE_MARGIN = 0.5
+_REFERENCE_MARGIN = 0.7
 # Runs must be this many standard deviations inside the region where they finish to have even odds.
-_CAUTION = 1.0
+_CAUTION = 2.0
+# Noise below this share of the runs' standard deviation is as good as none.
+_EXACT = 1e-3
 
 
 class Acquisition:
@@ -28,7 +32,9 @@ class Acquisition:
     runs lie where the next one may.
     """
 
-    def __init__(self, problem: Problem, history: History, counted: Bools) -> None:
+    def __init__(
+        self, problem: Problem, history: History, counted: Bools, sources: Mapping[int, FittedResponse]
+    ) -> None:
         self.history, self.counted, goals = history, counted, problem.goals
         rows = problem.rows_of(goals.objectives)
         self.objectives = len(rows)
@@ -39,11 +45,14 @@ class Acquisition:
         }
         self.limited = len(ranges)
         wanted = [*(tree or row for tree, row in zip(inner, rows, strict=True)), *ranges]
-        self.quantities = Quantities(problem, wanted, history.finished)
+        self.quantities = Quantities(problem, wanted, history.finished, sources)
         self.signs = np.append(goals.signs, np.ones(len(ranges)))[:, None]
         self.ends = self._modelled_ends(list(ranges.values()), goals.confidence or 0.5)
-        self.at_runs = self.quantities.moments(history.finished)[0] * self.signs
+        self.at_runs = self.quantities.at_runs * self.signs
         self.spread = np.array([_spread(values) for values in self.at_runs])[:, None]
+        # The most noise of any quantity, as a share of its spread.
+        self.noise = float((self.quantities.noise / self.spread).max())
+        self.is_exact = self.noise < _EXACT
         self.anticipate(history.under_way)
 
     def anticipate(self, ahead: Floats) -> None:
@@ -53,9 +62,6 @@ class Acquisition:
             settings = np.hstack((settings, ahead))
             means = np.hstack((means, self.quantities.moments(ahead)[0] * self.signs))
             counted = np.append(counted, np.ones(ahead.shape[1], dtype=bool))
-        if ahead.size or self.history.failed.size:
-            for belief in self.quantities.beliefs.values():
-                belief.anticipate(np.hstack((ahead, self.history.failed)))
         values, excess = self._values(means), self._excess(means)
         feasible = np.flatnonzero(counted & (excess == 0) & np.isfinite(values).all(axis=0))
         self.front = values[:, :0]
@@ -64,6 +70,11 @@ class Acquisition:
             self.front = values[:, feasible]
         self.is_met = bool(len(feasible))
         self._divide(values)
+        # What is uncertain at the best run itself is no reason to go back there: only differences from it count.
+        best = feasible if self.objectives == 1 and not self.is_exact else feasible[:0]
+        if (known := np.hstack((ahead, self.history.failed, settings[:, best[:1]]))).size:
+            for belief in self.quantities.beliefs.values():
+                belief.anticipate(known)
         if self.objectives > 1 and len(feasible):
             self.good = settings[:, feasible]
         else:
@@ -72,20 +83,18 @@ class Acquisition:
     def score(self, settings: Floats, daring: float = 1.0) -> Floats:
         """The log of the expected gain, as a share of the runs' spread. `daring` scales the objectives' uncertainty."""
         means, stds = self.quantities.moments(settings)
-        if self.objectives:
+        own = stds[: self.objectives]
+        if self.objectives > 1:
             # How far one noisy reading can be expected to move the mean.
-            own, noise = stds[: self.objectives], self.quantities.noise[: self.objectives]
-            own *= daring * own / (np.hypot(own, noise) + 1e-300)
+            own *= own / (np.hypot(own, self.quantities.noise[: self.objectives]) + 1e-300)
+        own *= daring
         means *= self.signs
         stds += 1e-12 * self.spread
         ends, scores = self.ends, np.empty(settings.shape[1])
         if self.history.success is not None:
             side = self.history.success.predictive(settings, noise=False)
-            means, stds = (
-                np.vstack((means, side.location - _CAUTION * side.scale)),
-                np.vstack((stds, side.scale + 1e-12)),
-            )
-            ends = np.vstack((ends, (0.0, math.inf)))
+            means = np.vstack((means, side.location - _CAUTION * side.scale))
+            stds, ends = np.vstack((stds, side.scale + 1e-12)), np.vstack((ends, (0.0, math.inf)))
         log_improvement(means, stds, self.knots, self.slopes, self.folded, self.boxes, ends, scores)
         return scores if self.objectives else scores + self.quantities.log_novelty(settings)
 
@@ -115,7 +124,7 @@ class Acquisition:
         self.knots = np.hstack((np.sort(self.front), reference))[:, : self.boxes.max(initial=1)].copy()
         self.slopes = np.ones(self.knots.shape) / spread
         for place in range(self.objectives) if self.objectives > 1 else ():
-            if not (transform := self._transform(place).bare).is_identity:
+            if not (transform := self._transform(place)).is_identity:
                 # Volumes are in the user's units, with the transform taken as straight between knots.
                 knots = self.knots[place] * self.signs[place]
                 slopes = transform.slope((knots + np.append(knots[0], knots[:-1])) / 2) + 1e-300

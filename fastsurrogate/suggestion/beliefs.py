@@ -1,54 +1,45 @@
 """What the models believe of each quantity that the goals read, allowing for runs whose results are still to come."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from .._arrays import Floats
 from .._trees import Tree
-from ..models.predictive import Predictive
+from ..models.surrogate import FittedResponse
 from ..optimize.problem import Problem
 from ..optimize.responses import Response
-
-# Covariances are worked out for so many settings at a time.
-_BLOCK = 64
-# A run under way is taken to have this share of the noise, so that a batch spreads out.
-_NOISE_AHEAD = 0.3
 
 
 class Belief:
     """One response's underlying function, on the modelled scale. `noise` is a measurement's standard deviation."""
 
-    def __init__(self, response: Response, runs: Floats) -> None:
-        self.response, self.source = response, response.source
+    def __init__(self, response: Response, source: FittedResponse, runs: Floats) -> None:
+        self.response, self.source = response, source
         first = response.own_codes(runs[:, :1])
         measured, underlying = (self.source.predictive(first, noise).scale.item() for noise in (True, False))
         self.noise = max(measured**2 - underlying**2, 0.0) ** 0.5
-        self._ahead: Floats | None = None
+        self._covariance: Callable[[Floats], Floats] | None = None
 
     def anticipate(self, settings: Floats) -> None:
-        """Take these as run, with the results that are predicted: means stay, and uncertainty shrinks."""
-        self._ahead = self.response.own_codes(settings)
-        covariance = self.source.joint(self._ahead, noise=False).modelled_covariance
-        values, vectors = np.linalg.eigh(covariance)
+        """Take the function as known at these settings, to be what is predicted: means stay, and variances shrink."""
+        codes = self._codes(settings)
+        self._covariance = self.source.function.covariance_with(codes)
+        values, vectors = np.linalg.eigh(self._covariance(codes))
         kept = values > 1e-8 * max(values[-1], 1e-200)
-        self._whitening = vectors[:, kept].T / np.sqrt(values[kept, None] + (_NOISE_AHEAD * self.noise) ** 2)
+        self._whitening = vectors[:, kept].T / np.sqrt(values[kept, None])
 
-    def now(self, settings: Floats) -> Predictive:
-        """Given the finished runs alone."""
-        return self.source.predictive(self.response.own_codes(settings), noise=False)
-
-    def moments(self, settings: Floats) -> tuple[Floats, Floats]:
+    def moments(self, settings: Floats, anticipating: bool = True) -> tuple[Floats, Floats]:
         """The mean and the standard deviation."""
-        now = self.now(settings)
-        if self._ahead is None:
-            return now.location, now.scale
-        codes, count, variance = self.response.own_codes(settings), self._ahead.shape[1], now.scale**2
-        for start in range(0, len(variance), size := max(_BLOCK, count)):
-            joint = self.source.joint(np.hstack((self._ahead, codes[:, start : start + size])), noise=False)
-            explained = self._whitening @ joint.modelled_covariance[:count, count:]
-            variance[start : start + size] -= np.einsum("ij,ij->j", explained, explained)
-        return now.location, np.sqrt(np.maximum(variance, 0.0))
+        codes, mean, std = self._codes(settings), np.empty(settings.shape[1]), np.empty(settings.shape[1])
+        self.source.function.mean_and_std(codes, mean, std, False)
+        if self._covariance is None or not anticipating:
+            return mean, std
+        explained = self._whitening @ self._covariance(codes)
+        return mean, np.sqrt(np.maximum(std**2 - np.einsum("ij,ij->j", explained, explained), 0.0))
+
+    def _codes(self, settings: Floats) -> Floats:
+        return self.source.modelled_codes(self.response.own_codes(settings))
 
 
 class Quantities:
@@ -57,14 +48,24 @@ class Quantities:
     A response is on its modelled scale. A formula is in the user's units, and is linearised in its responses.
     """
 
-    def __init__(self, problem: Problem, wanted: Sequence[int | Tree], runs: Floats) -> None:
+    def __init__(
+        self, problem: Problem, wanted: Sequence[int | Tree], runs: Floats, sources: Mapping[int, FittedResponse]
+    ) -> None:
+        """`sources` stand in for the models of these responses."""
         self.problem, self.wanted = problem, wanted
         read = {row for one in wanted for row in (one.rows if isinstance(one, Tree) else [one])}
         self._read = problem.sources(read)
-        self.beliefs = {row: Belief(one, runs) for row, one in problem.responses.items() if row in self._read}
+        self.beliefs = {
+            row: Belief(one, sources.get(row, one.source), runs)
+            for row, one in problem.responses.items()
+            if row in self._read
+        }
         self._formulas = [place for place, one in enumerate(wanted) if not self.is_response(one)]
         noises = {row: (belief.moments(runs)[0], belief.noise) for row, belief in self.beliefs.items()}
-        self.noise = self._combined(runs, noises)[1].mean(axis=1, keepdims=True)
+        self.at_runs, noise = self._combined(runs, noises)
+        self.noise = noise.mean(axis=1, keepdims=True)
+        if problem.scatter is not None:
+            self.at_runs = self.moments(runs)[0]
 
     def is_response(self, wanted: int | Tree) -> bool:
         return isinstance(wanted, int) and wanted in self.beliefs
@@ -76,14 +77,17 @@ class Quantities:
             about = scatter.around(self.problem.settings(settings), scatter.offsets)
             for row, belief in self.beliefs.items():
                 moments[row] = (
-                    belief.response.location(about).reshape(settings.shape[1], -1).mean(axis=1),
+                    belief.moments(about, False)[0].reshape(settings.shape[1], -1).mean(axis=1),
                     moments[row][1],
                 )
         return self._combined(settings, moments)
 
     def log_novelty(self, settings: Floats) -> Floats | float:
         """The log of the share of the responses' variance that the runs ahead leave."""
-        shares = [(one.moments(settings)[1] / (one.now(settings).scale + 1e-300)) ** 2 for one in self.beliefs.values()]
+        shares = [
+            (one.moments(settings)[1] / (one.moments(settings, False)[1] + 1e-300)) ** 2
+            for one in self.beliefs.values()
+        ]
         return np.log(np.mean(shares, axis=0) + 1e-300)
 
     def _combined(self, settings: Floats, moments: dict[int, tuple[Floats, Floats | float]]) -> tuple[Floats, Floats]:

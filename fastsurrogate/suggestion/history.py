@@ -71,11 +71,11 @@ class History:
         sides = np.repeat([[1.0, -1.0]], [self.finished.shape[1], self.failed.shape[1]], axis=1)
         factors = Factors(self.factors.names, self.factors.levels, codes)
         training = Training(factors, codes, ["finished"], sides, np.arange(codes.shape[1]), single=True)
-        model = GaussianProcess(kernel="matern32", transform=None, noise_std=0.05)
+        model = GaussianProcess(kernel="matern32", transform=None, noise_std=0.3)
         return model._fit_training(training)._responses[0]
 
 
 def matches(settings: Floats, others: Floats, tolerance: Floats | float = 0.0) -> np.ndarray:
-    """(m, others): whether two settings are the same, up to rounding and each input's `tolerance`."""
-    reach = 1e-12 * np.abs(others) + np.reshape(tolerance, (-1, 1))
+    """(m, others): whether two settings are the same, up to rounding and a `tolerance` that broadcasts to `others`."""
+    reach = 1e-12 * np.abs(others) + tolerance
     return (np.abs(settings[:, :, None] - others[:, None]) <= reach[:, None]).all(axis=0)

@@ -14,9 +14,9 @@ from .options import Options
 _SAMPLED, _RUNS_PER_SAMPLE = 600, 50
 
 
-def teaching(problem: Problem, history: History, options: Options, may_repeat: bool) -> Iterator[Choice]:
+def teaching(problem: Problem, history: History, options: Options) -> Iterator[Choice]:
     """Each response counts equally. This goes on until no setting is left."""
-    beliefs = [Belief(response, history.finished) for response in problem.responses.values()]
+    beliefs = [Belief(one, one.source, history.finished) for one in problem.responses.values()]
     ahead = np.hstack((history.under_way, history.failed))
     while True:
         settings, known = np.hstack((ahead, options.spread(_SAMPLED + ahead.shape[1]))), ahead.shape[1]
@@ -36,9 +36,9 @@ def teaching(problem: Problem, history: History, options: Options, may_repeat: b
                     / total
                     for covariance, noise, total in zip(covariances, noises, totals, strict=True)
                 ) / len(beliefs)
-                setting = best_new(settings, shares * chance, np.hstack((ahead, history.finished)), options)
-                if setting is None and may_repeat and history.repeats_differ is not False:
-                    setting = best_new(settings, shares * chance, ahead, options)
+                setting = best_new(settings, shares * chance, np.hstack((ahead, history.finished)), 0.0)
+                if setting is None and not options.is_listed and history.repeats_differ is not False:
+                    setting = best_new(settings, shares * chance, ahead, 0.0)
                 if setting is None:
                     return
                 place = int((settings == setting).all(axis=0).argmax())

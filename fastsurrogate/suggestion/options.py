@@ -7,25 +7,32 @@ import numpy as np
 
 from .._arrays import Bools, Floats
 from .._settings import listed
+from ..designs.dial import tidy
 from ..optimize.problem import Problem
 from .maximizing import SCATTERED, explore
 
 Score = Callable[[Floats], Floats]
 
-# Settings within this share of each continuous range are the same run.
-_RESOLUTION = 1e-5
 # Below every log score, so that settings which are not allowed come last, the worst last of all.
 _FORBIDDEN = -1e150
 _PIECE = 4096
+_DIGITS = np.arange(2.0, 5.0)
 
 
 class Options(Protocol):
-    """`tolerance` is how far apart two settings may be in each input and still be one run."""
+    is_listed: bool
 
-    tolerance: Floats
+    def scored(self, score: Score, good: Floats, corners: Floats | None) -> tuple[Floats, Floats]:
+        """Allowed settings, among which is the one with the highest score, and their scores.
 
-    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
-        """Allowed settings, among which is the one with the highest score, and their scores."""
+        A search looks closely near the `good` settings, and keeps to the box with these (d, 2) `corners`.
+        """
+
+    def ranges(self, settings: Floats) -> Floats:
+        """(d, m): the length against which nearness to each setting is judged, or 0 where values are listed."""
+
+    def roundings(self, setting: Floats) -> Floats:
+        """Allowed settings near this (d, 1) one that are easier to dial in, the roundest first."""
 
     def spread(self, count: int) -> Floats:
         """At most so many allowed settings, from all over."""
@@ -37,6 +44,8 @@ class Options(Protocol):
 class Anywhere:
     """`fixed` has the code of each input that is held, by row."""
 
+    is_listed = False
+
     def __init__(self, problem: Problem, fixed: dict[int, Floats], random: np.random.Generator) -> None:
         self.problem, self.space, self.fixed, self.random = problem, problem.space, fixed, random
         space = self.space
@@ -44,29 +53,54 @@ class Anywhere:
         self._spacing = np.array(
             [1 / len(space.choices[j]) if j in space.choices else 0 for j in range(problem.inputs)]
         )
-        in_logs = np.array([domain.log for domain in space.domains.values()])
-        self.tolerance = _RESOLUTION * np.where(in_logs, space.lower, space.upper - space.lower) * (self._spacing == 0)
+        self._in_logs = np.array([[domain.log] for domain in space.domains.values()])
 
-    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
-        tried = []
+    def scored(self, score: Score, good: Floats, corners: Floats | None) -> tuple[Floats, Floats]:
+        tried, space, spacing, start, width = [], self.space, self._spacing, 0.0, 1.0
+        if corners is not None:
+            start, end = np.hsplit(space.to_unit(corners).clip(0.0, 1.0), 2)
+            width = np.maximum(end - start, 1e-12)
+            spacing = np.minimum(spacing / width[:, 0], 1.0)
 
         def score_units(units: Floats) -> Floats:
-            tried.append(settings := self._settings(units))
+            tried.append(settings := self._settings(units if corners is None else start + width * units))
             if not self._restricted:
                 return score(settings)
             excess = self.space.excess(settings)
             return np.where(excess > 0, _FORBIDDEN * (1 + np.minimum(excess, 1e100)), score(settings))
 
-        scores = explore(score_units, self.space.to_unit(good), self._scatter(SCATTERED), self._spacing, self.random)
+        scores = explore(
+            score_units, (space.to_unit(good) - start) / width, self._scatter(SCATTERED), spacing, self.random
+        )
         allowed = scores > _FORBIDDEN
         return np.hstack(tried).compress(allowed, axis=1), scores[allowed]
 
+    def ranges(self, settings: Floats) -> Floats:
+        spans = (self.space.upper - self.space.lower)[:, None]
+        return np.where(self._in_logs, 3 * np.abs(settings), spans) * (self._spacing == 0)[:, None]
+
+    def roundings(self, setting: Floats) -> Floats:
+        return self._allowed(self._rounded(setting, _DIGITS))
+
     def spread(self, count: int) -> Floats:
         settings = self._settings(self._scatter(count).clip(0.0, 1.0))
-        return settings.compress(self.space.contains(settings), axis=1)
+        rounded = self._allowed(self._rounded(settings, _DIGITS[0]))
+        return rounded if 4 * rounded.shape[1] > count else self._allowed(settings)
 
     def holds(self, settings: Floats) -> Bools:
         return _within(self.problem, settings, range(len(settings)), self.fixed)
+
+    def _allowed(self, settings: Floats) -> Floats:
+        return settings.compress(self.space.contains(settings), axis=1) if self._restricted else settings
+
+    def _rounded(self, settings: Floats, digits: Floats | float) -> Floats:
+        """To so many digits of a third of each range."""
+        space, size = self.space, self.ranges(settings) / 3
+        places = digits - np.floor(np.log10(np.where(size > 0, size, 1.0)))
+        up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+        rounded = (np.round(settings * up / down) * down / up + 0.0).clip(space.lower[:, None], space.upper[:, None])
+        rounded = np.where(size > 0, rounded, settings)
+        return tidy(space, self.problem.settings(rounded)[: len(rounded)]) if space.followers else rounded
 
     def _scatter(self, count: int) -> Floats:
         """Points of the unit cube, or just outside it so that some fall on its faces."""
@@ -85,6 +119,8 @@ class Anywhere:
 class Candidates:
     """Those of the `given` settings that meet the limits on inputs and lie within the `bounded` inputs' bounds."""
 
+    is_listed = True
+
     def __init__(
         self,
         problem: Problem,
@@ -94,7 +130,7 @@ class Candidates:
         bounded: Collection[str],
     ) -> None:
         self.problem, self.fixed, self.random = problem, fixed, random
-        self.bounded, self.tolerance = problem.rows_of(bounded), np.zeros(len(given))
+        self.bounded = problem.rows_of(bounded)
         allowed = self.holds(given)
         for row in self.bounded:
             if row in problem.space.choices:
@@ -104,7 +140,13 @@ class Candidates:
             raise ValueError(f"no candidates are left: none of the {len(allowed):,} is within {listed(rules)}")
         self.settings = given.compress(allowed, axis=1)
 
-    def scored(self, score: Score, good: Floats) -> tuple[Floats, Floats]:
+    def ranges(self, settings: Floats) -> Floats:
+        return np.zeros(settings.shape)
+
+    def roundings(self, setting: Floats) -> Floats:
+        return setting
+
+    def scored(self, score: Score, good: Floats, corners: Floats | None) -> tuple[Floats, Floats]:
         starts = range(0, self.settings.shape[1], _PIECE)
         scores = [score(self.settings[:, start : start + _PIECE].copy()) for start in starts]
         return self.settings, np.concatenate([np.empty(0), *scores])

@@ -108,7 +108,7 @@ def suggest(
                 else Candidates(problem, fixed, random, listed, [str(name) for name in bounds or ()])
             )
             ahead = np.hstack([history.under_way, *(choice.setting for choice in choices)])
-            chosen = choose(problem, replace(history, under_way=ahead), options, listed is None)
+            chosen = choose(problem, replace(history, under_way=ahead), options)
             choices += [choice for _, choice in zip(range(n), chosen, strict=False)]
         what = "setting within the bounds" if listed is None else "candidate"
         if not choices:
@@ -117,8 +117,7 @@ def suggest(
         batch = problem.batch(len(choices))
         batch[: problem.inputs] = settings = np.hstack([choice.setting for choice in choices])
         problem.predict(batch)
-        table, added = tabulate(problem, batch)
-        table = table.drop(columns=added["extrapolation"]).assign(reason=[choice.reason for choice in choices])
+        table, added = tabulate(problem, batch, {"reason": [choice.reason for choice in choices]})
     if listed is not None:
         places = [matches(listed, setting[:, None]).argmax() for setting in settings.T]
         table.index = listing.index[places] if isinstance(listing, pd.DataFrame) else pd.Index(places)
