@@ -88,7 +88,7 @@ def test_several_responses(edm):
         np.testing.assert_allclose(out, expected[-2:], rtol=1e-8)
         with pytest.raises(ValueError, match="out "):
             call(p, x, np.empty((2, 2)))
-    assert np.isnan(of_several(p, x * np.nan, out)).all()
+    assert np.isnan([*of_several(p, x * np.nan, out), *out]).all()
     np.testing.assert_allclose(deviations(model.predictor("MRR"), x), np.array(expected)[[3, 5, 3], 1], rtol=1e-8)
     chosen = model.predictor(["OC", "MRR"])
     assert chosen.responses == ("OC", "MRR")
@@ -180,6 +180,7 @@ model = fs.GaussianProcess().fit(X[:20], np.sin(X[:20]).sum(axis=1))
 expected = model.predict(X)
 X[510, 1] = expected[510] = np.nan
 np.testing.assert_allclose(means(model.predictor(), X), expected, rtol=1e-6)
+assert np.isnan(means(model.predictor(), np.ones((1000, 3)))).all()
 """
 
 

@@ -4,6 +4,7 @@ Numba counts a reference to every array of an object at each method call, which 
 So the arrays here are uncounted, and one counted `owner` keeps the Python object, and with it the arrays, alive.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from numba.extending import (
 from ..point import routines as point
 from .jit import if_known
 from .sources import fingerprint
+from .values import INT, emit_call
 
 NO_STD = "only a Gaussian process's predictor gives a standard deviation"
 ONLY_ONE = "`{}` needs a predictor of one response, from `model.predictor(name)`; this one has `means`"
@@ -111,11 +113,26 @@ overload_attribute(PredictorType, "lower")(lambda p: lambda p: _counted(p, p._lo
 overload_attribute(PredictorType, "upper")(lambda p: lambda p: _counted(p, p._upper))
 
 
+@intrinsic
+def _holds_gil(typing: Any) -> Any:
+    return types.intc(), lambda context, builder, signature, values: emit_call(builder, "PyGILState_Check", INT)
+
+
 @register_jitable(forceinline=True, **if_known(_nrt=False))
-def _check_length(x: Any, inputs: int) -> None:
-    """`inputs` is a constant, from which LLVM then unrolls each loop over them."""
-    if len(x) != inputs:
-        raise ValueError("x has the wrong length: it needs one value for each input")
+def _fits(length: int, needed: int) -> bool:
+    """Raises where it can: a parallel loop, which runs without the GIL, would lose the exception.
+
+    With a constant for the number of inputs, LLVM then unrolls each loop over them.
+    """
+    if length != needed and _holds_gil():
+        raise ValueError("x or out has the wrong length")
+    return length == needed
+
+
+@register_jitable(**if_known(_nrt=False))
+def _fill_with_nan(out: Any) -> None:
+    for position in range(len(out)):
+        out[position] = math.nan
 
 
 def _check(p: PredictorType, x: Any, for_one: str = "", std: bool = False) -> None:
@@ -146,7 +163,8 @@ def _mean(p: Any, x: Any) -> Any:
     inputs, formula = p.inputs, p.formula or None
 
     def mean(p: Any, x: Any) -> Any:
-        _check_length(x, inputs)
+        if not _fits(len(x), inputs):
+            return math.nan
         return point.mean(p._layout, p._floors, p._packed, formula, p._transform, x)
 
     return mean
@@ -158,8 +176,9 @@ def _means(p: Any, x: Any, out: Any = None) -> Any:
     inputs, formula = p.inputs, p.formula or None
 
     def into_out(p: Any, x: Any, out: Any = None) -> Any:
-        _check_length(x, inputs)
-        point.means(p._layout, p._floors, p._packed, formula, p._sections, x, out)
+        fits = _fits(len(x), inputs) and _fits(len(out), len(p._sections))
+        if not (fits and point.means(p._layout, p._floors, p._packed, formula, p._sections, x, out)):
+            _fill_with_nan(out)
         return out
 
     def into_new(p: Any, x: Any, out: Any = None) -> Any:
@@ -174,8 +193,9 @@ def _gradient(p: Any, x: Any, out: Any = None) -> Any:
     inputs, formula = p.inputs, p.formula or None
 
     def into_out(p: Any, x: Any, out: Any = None) -> Any:
-        _check_length(x, inputs)
-        point.gradient(p._layout, p._floors, p._packed, formula, p._transform, x, out)
+        fits = _fits(len(x), inputs) and _fits(len(out), inputs)
+        if not (fits and point.gradient(p._layout, p._floors, p._packed, formula, p._transform, x, out)):
+            _fill_with_nan(out)
         return out
 
     def into_new(p: Any, x: Any, out: Any = None) -> Any:
@@ -190,7 +210,8 @@ def _std(p: Any, x: Any, noise: Any = True) -> Any:
     inputs = p.inputs
 
     def std(p: Any, x: Any, noise: Any = True) -> Any:
-        _check_length(x, inputs)
+        if not _fits(len(x), inputs):
+            return math.nan
         return point.mean_and_std(p._layout, p._floors, p._packed, p._transform, x, bool(noise))[1]
 
     return std
@@ -202,13 +223,17 @@ def _mean_and_std(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
     inputs = p.inputs
 
     def of_one(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
-        _check_length(x, inputs)
+        if not _fits(len(x), inputs):
+            return math.nan, math.nan
         return point.mean_and_std(p._layout, p._floors, p._packed, p._transform, x, bool(noise))
 
     def into_out(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
-        _check_length(x, inputs)
-        point.means_and_stds(p._layout, p._floors, p._packed, p._sections, x, bool(noise), out)
-        return out[0], out[1]
+        fits = _fits(len(x), inputs) and _fits(len(out), 2) and _fits(out.shape[1], len(p._sections))
+        if fits and point.means_and_stds(p._layout, p._floors, p._packed, p._sections, x, bool(noise), out):
+            return out[0], out[1]
+        for row in range(len(out)):
+            _fill_with_nan(out[row])
+        return np.full(len(p._sections), math.nan), np.full(len(p._sections), math.nan)
 
     def into_new(p: Any, x: Any, noise: Any = True, out: Any = None) -> Any:
         return p.mean_and_std(x, noise, np.empty((2, len(p._sections))))

@@ -1,7 +1,6 @@
 """Either kind of fitted function at one point as the user gives it: coded, and with its transform undone.
 
-A point with a value that has no code gives NaN, because an exception would be lost in a parallel loop. Callers check
-its length.
+A value that has no code gives NaN, or False from a routine that fills `out`. Callers check the lengths of arrays.
 
 - `layout` is that of `coding`, followed by more. `floors` is where it has each input's floor: one that is positive
   means that the input is modelled as log(max(x, floor)). With no levels and no logs, `floors` is 0.
@@ -40,12 +39,6 @@ def _code(layout: Floats, floors: int, x: Floats, code: Floats) -> bool:
 
 
 @inlined_part
-def _check_room(length: int, needed: int) -> None:
-    if length != needed:
-        raise ValueError("out has the wrong length")
-
-
-@inlined_part
 def _modelled(packed: Floats, formula: bool | None, code: Floats) -> float:
     if formula is None:
         return expansion_point.point_mean(packed, code)
@@ -69,13 +62,8 @@ def mean(layout: Floats, floors: int, packed: Floats, formula: bool | None, tran
 def gradient(
     layout: Floats, floors: int, packed: Floats, formula: bool | None, transform: int, x: Floats, out: Floats
 ) -> bool:
-    """Returns whether the point is valid, as do all that fill `out`."""
     code, slopes = on_stack(MOST_INPUTS)[: len(x)], on_stack(MOST_INPUTS)[: len(x)]
-    valid = _code(layout, floors, x, code)
-    _check_room(len(out), len(x))
-    if not valid:
-        for j in range(len(x)):
-            out[j] = math.nan
+    if not _code(layout, floors, x, code):
         return False
     if formula is None:
         value = expansion_point.point_mean_and_gradient(packed, code, slopes)
@@ -106,15 +94,12 @@ def means(
     layout: Floats, floors: int, packed: Floats, formula: bool | None, responses: Ints, x: Floats, out: Floats
 ) -> bool:
     code = on_stack(MOST_INPUTS)[: len(x)]
-    valid = _code(layout, floors, x, code)
-    _check_room(len(out), len(responses))
+    if not _code(layout, floors, x, code):
+        return False
     for r in range(len(responses)):
-        value = math.nan
-        if valid:
-            value = _modelled(packed[responses[r, START] : responses[r, END]], formula, code)
-            value = undo(layout, responses[r, TRANSFORM], INVERSE, value)
-        out[r] = value
-    return valid
+        value = _modelled(packed[responses[r, START] : responses[r, END]], formula, code)
+        out[r] = undo(layout, responses[r, TRANSFORM], INVERSE, value)
+    return True
 
 
 @brief
@@ -123,12 +108,9 @@ def means_and_stds(
 ) -> bool:
     """`out` is (2, responses)."""
     code = on_stack(MOST_INPUTS)[: len(x)]
-    valid = _code(layout, floors, x, code)
-    _check_room(out.shape[0], 2)
-    _check_room(out.shape[1], len(responses))
+    if not _code(layout, floors, x, code):
+        return False
     for r in range(len(responses)):
-        out[0, r] = out[1, r] = math.nan
-        if valid:
-            location, scale = expansion_point.point_mean_and_std(packed[responses[r, START] :], code, noise)
-            out[0, r], out[1, r] = _undone(layout, responses[r, TRANSFORM], location, scale)
-    return valid
+        location, scale = expansion_point.point_mean_and_std(packed[responses[r, START] :], code, noise)
+        out[0, r], out[1, r] = _undone(layout, responses[r, TRANSFORM], location, scale)
+    return True
