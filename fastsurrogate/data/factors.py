@@ -23,7 +23,6 @@ from .columns import (
     plain_numbers,
 )
 from .frames import Data, as_pandas, is_one_point
-from .levels import MAX_LEVELS as MAX_LEVELS
 from .levels import Level, code_levels, levels_of, values_of
 from .log_inputs import LogInputs
 
@@ -109,7 +108,8 @@ class Factors:
         warned: set[int] | None = set() if warn else None
         if type(X) is not np.ndarray or X.ndim != 2:
             if isinstance(X, Mapping | pd.Series) and is_one_point(X):
-                codes = self._watched(self.point_codes(X)[:, None], warned)
+                codes = self.point_codes(X)[:, None]
+                self._warn(self._outside(codes), warned)
                 return 1, lambda start, stop: codes
             if isinstance(table := as_pandas(X, self.names), pd.DataFrame):
                 return len(table), self._table_reader(table, warned)
@@ -155,32 +155,43 @@ class Factors:
             if name not in self.levels and isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
         }
 
+        def coded(position: int, start: int, stop: int) -> Floats:
+            column = columns[position]
+            try:
+                return self.code_column(
+                    self.names[position], column if stop - start == len(table) else column.iloc[start:stop]
+                )
+            except CellError as error:
+                raise cell_error(column, start + error.position, error.problem) from None
+
         def codes_between(start: int, stop: int) -> Floats:
             codes = np.empty((len(columns), stop - start))
-            for row, name, column in zip(codes, self.names, columns, strict=True):
-                if name in arrays:
-                    row[:] = arrays[name][start:stop]
-                    if np.isfinite(row).all():
-                        continue
-                try:
-                    row[:] = self.code_column(name, column if len(row) == len(table) else column.iloc[start:stop])
-                except CellError as error:
-                    raise cell_error(column, start + error.position, error.problem) from None
-            return self._watched(codes, warned)
+            for position, name in enumerate(self.names):
+                codes[position] = arrays[name][start:stop] if name in arrays else coded(position, start, stop)
+            if outside := self._outside(codes):
+                for position in outside:
+                    if not np.isfinite(codes[position]).all():
+                        coded(position, start, stop)  # Names the cell.
+                self._warn(outside, warned)
+            return codes
 
         return codes_between
 
-    def _watched(self, codes: Floats, warned: set[int] | None) -> Floats:
-        if warned is None or not codes.size:
-            return codes
-        outside = (codes.min(axis=1) < self._near[0]) | (codes.max(axis=1) > self._near[1])
-        for position in sorted(set(outside.nonzero()[0].tolist()) - warned):
-            warned.add(position)
-            name, low, high = self.names[position], self.lower[position], self.upper[position]
-            runs = f"span {low:g} to {high:g}" if low < high else f"all have {low:g}"
-            text = f"A prediction was asked for with {name} well outside the runs, which {runs}. It may be far off."
-            announce(Notice("outside-runs", text, warns=True))
-        return codes
+    def _outside(self, codes: Floats) -> list[int]:
+        """The inputs with a code that is well outside the runs, or NaN."""
+        if not codes.size:
+            return []
+        inside = (codes.min(axis=1) >= self._near[0]) & (codes.max(axis=1) <= self._near[1])
+        return [position for position, is_inside in enumerate(inside.tolist()) if not is_inside]
+
+    def _warn(self, positions: list[int], warned: set[int] | None) -> None:
+        for position in positions:
+            if warned is not None and position not in warned:
+                warned.add(position)
+                name, low, high = self.names[position], self.lower[position], self.upper[position]
+                runs = f"span {low:g} to {high:g}" if low < high else f"all have {low:g}"
+                text = f"A prediction was asked for with {name} well outside the runs, which {runs}. It may be far off."
+                announce(Notice("outside-runs", text, warns=True))
 
     def _code_points(self, given: np.ndarray, first_row: int, warned: set[int] | None) -> Floats:
         points = np.ascontiguousarray(given, _FLOAT)
@@ -198,7 +209,8 @@ class Factors:
                 known = zip(self.level_values[position], self.levels[name], strict=True)
                 problem = f"{value:g} is not a level; use " + ", ".join(f"{v:g} for {k!r}" for v, k in known)
             raise CellError(name, first_row + row, first_row + row, problem)
-        return self._watched(codes, warned)
+        self._warn(self._outside(codes), warned)
+        return codes
 
 
 def learn_factors(X: pd.DataFrame | np.ndarray, categorical: Sequence[str]) -> tuple[Factors, Floats]:
@@ -222,7 +234,7 @@ def learn_factors(X: pd.DataFrame | np.ndarray, categorical: Sequence[str]) -> t
 
 
 def centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
-    """The mean and the sample deviation along the last axis. Constant values have themselves and 1."""
+    """The mean and the sample standard deviation along the last axis. Constant values have themselves and 1."""
     first = values[..., :1]
     shifted = values - first  # Exact for constant values, and keeps the digits under a large offset.
     offset = shifted.sum(axis=-1, keepdims=True) / values.shape[-1]

@@ -178,8 +178,8 @@ class Training:
             index = None
         factors = self._factors_of(codes, self.left_out, self.log_inputs)
         measured, failed = np.hstack([self.measured, measured]), np.append(self.failed, self.rows + readings.failed)
-        by_row = {"codes": codes, "measured": measured, "runs": runs, "known_std": known_std, "censoring": censoring}
-        return replace(self, factors=factors, index=index, failed=failed, **by_row), added_std  # type: ignore[arg-type]
+        table = self.responses, measured, runs, self.single, known_std, index, censoring, self.pass_fail, failed
+        return Training(factors, codes, *table, self.left_out), added_std
 
     def ranks(self) -> Ints:
         """Each row's place in an order that does not depend on that of the rows or of named columns."""

@@ -17,9 +17,9 @@ from ..exceptions import NotFittedError
 from . import prediction
 from .parameters import Parameters
 from .scales.ranges import UNBOUNDED, in_words
-from .scores import as_recorded, r_squared
 from .storage.saving import save
 from .surrogate import FittedResponse, Function, Surrogate
+from .validation.scores import as_recorded, r_squared
 
 if TYPE_CHECKING:
     from ..space.grid import Grid

@@ -18,10 +18,10 @@ from ..._settings import as_names, check_integer, check_number, listed
 from ..._trees import OPERATIONS
 from ...data.training import Training
 from ..scales import LogChoice, RangeChoice, TransformChoice
-from ..scores import r_squared
 from ..symbolic.model import FormulaModel
 from ..symbolic.tree_sum import OPERATOR_COSTS
 from ..transforms import Transform
+from ..validation.scores import r_squared
 from .sample import MOST_SEARCHED_ROWS, Sample
 from .search import Clock, Found, Search
 from .tradeoff import MOST_ROWS, EvolvedSum, Finisher, on_training_rows, root_mean_square

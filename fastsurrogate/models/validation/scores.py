@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
+from ..._arrays import Bools, Floats, Ints
 
 
 def r_squared(measured: Floats, predicted: Floats, baseline: Floats | None = None) -> Floats:

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from .._arrays import Bools, Floats, Ints
-from ..data.curvature import pivotal_rows
-from ..data.readings import ABOVE, BELOW
-from ..data.training import Training
-from ..notices import Notice
-from .predictive import Predictive
+from ..._arrays import Bools, Floats, Ints
+from ...data.curvature import pivotal_rows
+from ...data.readings import ABOVE, BELOW
+from ...data.training import Training
+from ...notices import Notice
+from ..predictive import Predictive
+from ..surrogate import Surrogate
+from ..transforms import Transform
 from .scores import as_recorded, errors_of, mean_of, paired_tests, r_squared
-from .surrogate import Surrogate
-from .transforms import Transform
 from .verdicts import UNINFORMATIVE, narrow_intervals, unchecked_curvature, verdict
 
 # Some of the rows, and what was predicted there for each response.

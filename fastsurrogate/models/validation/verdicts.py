@@ -2,8 +2,8 @@
 
 import math
 
-from .._settings import in_prose
-from ..notices import Notice
+from ..._settings import in_prose
+from ...notices import Notice
 
 # A model whose held-out R² is under this has shown nothing that the mean does not.
 UNINFORMATIVE = 0.05
