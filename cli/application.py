@@ -1,37 +1,53 @@
 """The commands together, and how a process starts and ends."""
 
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 import fastsurrogate as fs
 
-from . import designs, modelling, predicting, suggesting, sweeping, taguchi
 from .activity import reporting
 from .command import Command, with_groups
 from .terminal import tell
 
 BAD_INPUT, INFEASIBLE = 2, 3
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="Exit status: 0 for success, 2 for bad input, 3 for no feasible setting.",
-)
-for command in (
-    *(designs.design, suggesting.suggest, sweeping.sweep),
-    *(modelling.fit, predicting.predict, modelling.compare, modelling.export, taguchi.taguchi),
-):
-    app.command(cls=Command)(with_groups(command))
+# Each command's module.
+_COMMANDS = {
+    "design": "designs",
+    "suggest": "suggesting",
+    "sweep": "sweeping",
+    "fit": "modelling",
+    "predict": "predicting",
+    "compare": "modelling",
+    "export": "modelling",
+    "taguchi": "taguchi",
+}
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    """Typer takes time over every option, so where the first argument names a command, it gets only that one."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        epilog="Exit status: 0 for success, 2 for bad input, 3 for no feasible setting.",
+        callback=_before_any_command,
+    )
+    for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
+        app.command(cls=Command)(with_groups(getattr(import_module(f".{_COMMANDS[name]}", __package__), name)))
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,7 +58,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before_any_command(
     threads: Annotated[
         int | None,
@@ -61,7 +76,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command in this process, and return its exit status."""
     try:
         with reporting():
-            app(arguments, prog_name="fastsurrogate")
+            _application(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="fastsurrogate")
     except SystemExit as ending:  # Also how Typer ends on Ctrl-C and on a closed pipe.
         return int(ending.code or 0)
     except MemoryError:
@@ -83,6 +98,16 @@ def main() -> NoReturn:
     # The library runs BLAS on its own threads, so the pools that NumPy and SciPy start on import would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a half-written file is removed.
-    status = run()
-    gc.freeze()
-    sys.exit(status)
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # Before any library's, so that it runs after theirs.
+    statuses.append(run())
+    sys.exit(statuses[0])
+
+
+def _leave(statuses: list[int]) -> None:
+    """End at once: taking pandas and LLVM apart object by object would be a twentieth of a short command's time."""
+    for status in statuses:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)

@@ -90,7 +90,7 @@ def export(
     out: Annotated[Path | None, option("FILE", "Write it to this file; for excel, a .xlsx file.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a model as source code, or as a workbook with live formulas."""
+    """Write a model as source code, or as a workbook."""
     check_outputs([model_file], tables=language == "excel", out=out)
     if language == "excel":
         if out is None or out.suffix.lower() != ".xlsx":
