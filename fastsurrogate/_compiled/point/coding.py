@@ -24,12 +24,18 @@ def pack_layout(lower: Floats, upper: Floats, level_values: Sequence[Floats]) ->
 
 
 @inlined_part
+def has_levels(layout: Floats, position: int) -> bool:
+    starts = 1 + 2 * int(item(layout, 0)) + position
+    return item(layout, starts) < item(layout, starts + 1)
+
+
+@inlined_part
 def code_of(layout: Floats, position: int, value: float) -> float:
-    """The code of one input's value, or NaN if it is not finite or not a level."""
+    """The code of a categorical input's value, or NaN if it is not a level."""
     starts = 1 + 2 * int(item(layout, 0)) + position
     first, end = int(item(layout, starts)), int(item(layout, starts + 1))
-    if first == end:
-        return value + (value - value)
+    if 0 <= value < end - first and item(layout, first + int(value)) == value == int(value):
+        return value  # A level that is given by its index needs no search.
     below = 0  # Counting has no branch to mispredict.
     for level in range(first, end - 1):
         below += item(layout, level) < value
@@ -50,7 +56,7 @@ def code_points(layout: Floats, points: Floats, codes: Floats) -> int:
             row_of_codes, first = codes[position, top:end], top * inputs + position
             for row in range(len(row_of_codes)):
                 row_of_codes[row] = item(points, first + row * inputs)
-            if item(layout, 1 + 2 * inputs + position) < item(layout, 2 + 2 * inputs + position):
+            if has_levels(layout, position):
                 for row in range(len(row_of_codes)):
                     row_of_codes[row] = code_of(layout, position, row_of_codes[row])
             low, high = item(layout, 1 + position), item(layout, 1 + inputs + position)

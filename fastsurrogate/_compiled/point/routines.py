@@ -19,7 +19,7 @@ from ..backend.scratch import on_stack
 from ..kernel import expansion_point
 from ..kernel.expansion_point import MOST_INPUTS
 from ..trees import interpreter as trees
-from .coding import code_of
+from .coding import code_of, has_levels
 from .transform import INVERSE, SLOPE, SPREAD, undo
 
 START, END, TRANSFORM = range(3)
@@ -29,7 +29,9 @@ START, END, TRANSFORM = range(3)
 def _code(layout: Floats, floors: int, x: Floats, code: Floats) -> bool:
     """Whether every value has a code."""
     for j in range(len(x)):
-        value = code_of(layout, j, x[j]) if floors else float(x[j])
+        value = float(x[j])
+        if floors and has_levels(layout, j):
+            value = code_of(layout, j, value)
         if not abs(value) < math.inf:
             return False
         if floors and item(layout, floors + j) > 0:

@@ -71,7 +71,6 @@ def undo(programs: Floats, start: int, which: int, z: float) -> float:
     """One function of the transform that is packed from `start` on. A `start` of 0 stands for the identity."""
     if start:
         within = item(programs, start + _LOW) <= z <= item(programs, start + _HIGH)
-        offset = int(item(programs, start + which + (_WITHIN if within else _BEYOND)))
-        if offset:
-            return _run(programs, start + offset, z)
+        if not within or item(programs, start + _WITHIN):
+            return _run(programs, start + int(item(programs, start + which + (_WITHIN if within else _BEYOND))), z)
     return z if which == INVERSE else 1.0
