@@ -32,6 +32,10 @@ def test_a_plateau_stays_possible_and_keeps_its_order(model, tmp_path):
     assert (np.diff(predicted[np.argsort(modelled)]) >= 0).all()
     fitted.save(tmp_path / "model.fsm")
     np.testing.assert_array_equal(fs.load(tmp_path / "model.fsm").predict(BOX), predicted)
+    exec(fitted.export("python"), exported := {})
+    function = next(value for name, value in exported.items() if name.startswith("yield"))
+    for one_point in (lambda x: function(*x), fitted.predictor().mean):
+        np.testing.assert_allclose(list(map(one_point, BOX.to_numpy().copy())), predicted, atol=1e-6)
 
 
 @pytest.mark.parametrize("family", [fs.GaussianProcess, fs.ResponseSurface])

@@ -107,3 +107,10 @@ def test_a_slipped_decimal_point_decides_neither_scale_nor_range():
     model = fs.GaussianProcess().fit(X, {"yield": y})
     assert (model.transforms_, model.ranges_) == ({"yield": None}, {"yield": (0, 100)})
     assert model.outliers_["row"].tolist() == [4]
+
+
+def test_a_small_gain_does_not_pay_for_another_scale(edm):
+    """Logs have more evidence here, by about 4 nats, and yet larger held-out errors."""
+    X, y = edm[0], edm[1]["MRR"]
+    chosen = [fs.LSSVM(gamma=9, sigma2=1).fit(X.drop(row), y.drop(row)).transforms_["MRR"] for row in X.index]
+    assert chosen.count(None) >= 14

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sympy
 from families import each_family
-from scipy import integrate, stats
+from scipy import integrate, special, stats
 
 import fastsurrogate as fs
 from fastsurrogate._trees import apply, constant
@@ -32,6 +32,7 @@ class Asinh(Transform):
 
 del TRANSFORMS["asinh"]
 BY_HAND = {"log": (np.log, np.exp), "sqrt": (np.sqrt, np.square), "asinh": (np.arcsinh, np.sinh)}
+BY_HAND["logit"] = lambda y: special.logit(y / 100), lambda z: 100 * special.expit(z)
 RANDOM = np.random.default_rng(0)
 X, QUERIES = RANDOM.random((30, 2)), 0.1 + 0.8 * RANDOM.random((20, 2))
 Y = (2 + 3 * X[:, 0] + np.sin(3 * X[:, 1]) + 0.05 * RANDOM.normal(size=30)) ** 2
@@ -91,7 +92,7 @@ def test_every_interface_undoes_the_transform(model, name, tmp_path):
 
 
 def test_a_predictive_agrees_with_itself(name):
-    predictive = Predictive(TRANSFORMS[name](), np.array([2.0]), np.array([0.3]))
+    predictive = Predictive(TRANSFORMS[name].over(Y, 0, 100), np.array([2.0]), np.array([0.3]))
     low, high = predictive.quantile(0.1).item(), predictive.quantile(0.7).item()
     assert low == pytest.approx(BY_HAND[name][1](stats.norm.ppf(0.1, 2.0, 0.3)))
     assert predictive.probability(low, high).item() == pytest.approx(0.6)
