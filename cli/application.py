@@ -108,6 +108,6 @@ def _leave(statuses: list[int]) -> None:
     """End at once: taking pandas and LLVM apart object by object would be a twentieth of a short command's time."""
     for status in statuses:
         with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
             os._exit(status)

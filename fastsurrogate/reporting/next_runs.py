@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..models.base import Model
+from ..optimize.goals import unused_name
 from .records import Record, labelled_records
 from .settings import explanations, inputs_of, outcome_cells, setting_cells
 from .tables import Columns, Table, figures, table_of
@@ -15,12 +16,14 @@ _P_LIMITS, _REASON, _CANDIDATE = "p_limits", "reason", "candidate row"
 
 def next_runs_table(models: Sequence[Model], runs: pd.DataFrame) -> Table:
     inputs, responses = inputs_of(models), [name for model in models for name in model.responses_]
-    known = {*inputs, *responses, *(f"{name}_std" for name in responses), _P_LIMITS, _REASON}
-    p_limits = _P_LIMITS if _P_LIMITS in runs and _P_LIMITS not in inputs + responses else None
-    outcomes = outcome_cells(models, runs, _intervals(models, runs), [k for k in runs if k not in known], p_limits)
+    own = inputs + responses
+    p_limits, reason = unused_name(_P_LIMITS, own), unused_name(_REASON, own)
+    defined = [name for name in runs if name not in [*own, *sheet_columns(inputs, responses, ())]]
+    chance = p_limits if p_limits in runs else None
+    outcomes = outcome_cells(models, runs, _intervals(models, runs), defined, chance)
     labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("run", figures(range(1, len(runs) + 1)))
-    columns: Columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", list(runs[_REASON]))]
-    return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, p_limits), turns=True)
+    columns: Columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", figures(runs[reason]))]
+    return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, chance), turns=True)
 
 
 def next_runs_records(runs: pd.DataFrame) -> list[Record]:
@@ -36,10 +39,11 @@ def run_sheet(models: Sequence[Model], runs: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([runs[inputs].assign(**dict.fromkeys(responses, np.nan)), expected], axis=1)
 
 
-def sheet_columns(inputs: Iterable[str], responses: Iterable[str], defined: Iterable[str]) -> list[str]:
+def sheet_columns(inputs: Sequence[str], responses: Sequence[str], defined: Iterable[str]) -> list[str]:
     """Those that `run_sheet` fills."""
     expected = [f"{name}_{suffix}" for name in responses for suffix in ("predicted", "std")]
-    return [*inputs, *expected, *defined, _P_LIMITS, _REASON, _CANDIDATE]
+    added = [unused_name(name, [*inputs, *responses]) for name in (*expected, _P_LIMITS, _REASON, _CANDIDATE)]
+    return [*inputs, *defined, *added]
 
 
 def _is_chosen(runs: pd.DataFrame) -> bool:

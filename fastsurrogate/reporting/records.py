@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from .._arrays import Bools
 from ..notices import Notice
 from .terms import is_surface
 
@@ -27,8 +30,11 @@ def labelled_records(key: str, table: "pd.DataFrame") -> list[Record]:
 
 def model_record(model: "Model") -> Record:
     training = model._training
-    missing = {name: training.labels.delete(training.rows_of(k)).tolist() for k, name in enumerate(model.responses_)}
-    bounded = {name: training.labels[training.censoring_of(k) != 0].tolist() for k, name in enumerate(model.responses_)}
+
+    def rows_where(marked: Iterable[Bools]) -> dict[str, list[object]]:
+        pairs = zip(model.responses_, marked, strict=True)
+        return {name: training.labels[rows].tolist() for name, rows in pairs if rows.any()}
+
     record: Record = {
         "model": type(model).__name__,
         "inputs": model.inputs_,
@@ -38,8 +44,8 @@ def model_record(model: "Model") -> Record:
         "log_inputs": model.log_inputs_,
         "ranges": model.ranges_,
         "pass_fail": training.pass_fail,
-        "missing": {name: rows for name, rows in missing.items() if rows},
-        "censored": {name: rows for name, rows in bounded.items() if rows},
+        "missing": rows_where(np.isnan(training.measured)),
+        "censored": {} if training.censoring is None else rows_where(training.censoring != 0),
         "outliers": model.outliers_.to_dict("records") if hasattr(model, "outliers_") else [],
     }
     if is_surface(model):

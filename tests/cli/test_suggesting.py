@@ -63,3 +63,11 @@ def test_a_failed_run_is_told_from_one_under_way(command, folder, monkeypatch):
 
 def test_a_model_file_is_never_added_to(refusal, saved):
     assert "also the model" in refusal("suggest edm.fsm --minimize Ra --out edm.fsm")
+
+
+def test_the_users_own_names_come_first(command):
+    fs.write_table(fs.datasets.edm().rename(columns={"current": "reason", "pulse": "p_limits"}), "runs.csv")
+    line = "suggest runs.csv --inputs reason,p_limits --maximize MRR --limit Ra<=7 --out next.csv"
+    assert command(line).status == 0
+    header = command(line).out.split("Runs to make next\n")[1].splitlines()[0]
+    assert header.split() == ["run", "reason", "p_limits", "Ra", "MRR", "p_limits_", "why"]
