@@ -10,27 +10,37 @@ from ...data.training import Training
 from ..kernel.fit import offset_and_unit
 from ..kernel.replicates import Replicates
 from .hyperparameters import FitOptions, Tuner
+from .modes import KERNELS, chosen, descend, noise_free_modes, starting_points
 from .objective import Hypothesis, Objective
 
-_MOST_JUDGED = 150
+# With fewer rows for each input, looking for a noise-free mode as well seldom repays its time.
+_DENSE = 8
 
 
 def log_evidence(training: Training, targets: Sequence[Floats], log_slopes: Sequence[Floats] | None = None) -> Floats:
-    """In nats, less a constant, for one response on each of several increasing scales.
+    """In nats, less a constant, for one response on each of several scales.
 
-    `log_slopes` has log |d target / d measured| for each row, with which the scales can be compared.
+    `log_slopes` has log |d target / d measured| for each row, with which the scales can be compared. If the first
+    scale shows no noise, the others are ranked against it by their held-out errors in the measured units, since
+    the evidence favours shrinking a polynomial's large values over fitting it exactly.
     """
-    rows = np.arange(training.rows)
-    if training.rows > _MOST_JUDGED:
-        rows = np.lexsort((training.ranks(), targets[0]))[np.linspace(0, len(rows) - 1, _MOST_JUDGED).astype(np.intp)]
-        training = training.subset(rows)
-    tuner, evidence, start = Tuner(FitOptions(), training), np.empty(len(targets)), None
+    tuner, start, rows = Tuner(FitOptions(), training), None, training.rows
+    evidence, errors, noise_free = np.empty(len(targets)), np.empty(len(targets)), False
     for position, target in enumerate(targets):
-        offset, unit = offset_and_unit(target[rows])
-        objective = Objective(tuner.form, Replicates.of(training, (target[rows] - offset) / unit, np.ones(len(rows))))
+        offset, unit = offset_and_unit(target)
+        replicates = Replicates.of(training, (target - offset) / unit, np.ones(rows))
+        objective = Objective(tuner.form, replicates)
         # Of the kernels, this one goes least wrong on any kind of response.
-        mode = tuner.descend(objective, Hypothesis("matern52"), tuner.starts(objective)[0] if start is None else start)
-        slope, start = 0.0 if log_slopes is None else log_slopes[position][rows].mean(), mode.theta
+        mode = descend(objective, Hypothesis("matern52"), starting_points(objective, 1)[0] if start is None else start)
+        slopes, start = np.zeros(rows) if log_slopes is None else log_slopes[position], mode.theta
+        if noise_free or (position == 0 and rows >= _DENSE * len(training.codes)):
+            mode = chosen([mode, *noise_free_modes(objective, KERNELS, [mode])])
         # The constant's flat prior takes up one row.
-        evidence[position] = mode.evidence + (len(rows) - 1) * (slope - math.log(unit))
-    return evidence
+        evidence[position] = mode.evidence + (rows - 1) * (slopes.sum() / rows - math.log(unit))
+        noise_free |= position == 0 and mode.hypothesis.noise_free
+        if noise_free:
+            objective.assume(mode.hypothesis)
+            objective.minimise(mode.theta, 0, 0.0)
+            residuals = (objective.alpha / objective.precision)[replicates.centre_of_row]
+            errors[position] = unit * np.abs(residuals) @ np.exp(-slopes) + 1e-300
+    return evidence[0] + rows * np.log(errors[0] / errors) if noise_free else evidence

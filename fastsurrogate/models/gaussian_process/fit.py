@@ -19,7 +19,7 @@ from .pseudo_readings import Bounds, apart, folded, propagate
 # A row that is known to have no noise still needs a share that can be inverted.
 _LEAST_SHARE = 1e-30
 # A part passes if a hidden reading with this noise variance is over 0. It sets the scale on which the priors act.
-_HIDDEN_NOISE = 0.1
+_HIDDEN_NOISE = 0.3
 # Φ(z) is within 0.01 of the logistic function of this times z.
 _LOGIT_PER_PROBIT = 1.702
 # The round of expectation propagation in which the pseudo-readings have settled enough to choose the kernel again.
@@ -87,8 +87,8 @@ def fit_posterior(options: FitOptions, readings: Readings) -> Fit:
     by_function, by_row = inflations(replicates.count, training.rows, noise_free) if options.bayes else (1.0, 1.0)
     if readings.pass_fail:
         # The chance of a pass is Φ(mean / standard deviation). With a typical run's, it depends on the mean alone.
-        hidden = 1 / estimate.precision - replicates.share + _HIDDEN_NOISE
-        offset, unit, noise = 0.0, _LOGIT_PER_PROBIT / math.sqrt(max(np.median(hidden), _HIDDEN_NOISE)), 0.0
+        typical = by_function * max(float(np.median(1 / estimate.precision - replicates.share)), 0.0)
+        offset, unit, noise = 0.0, _LOGIT_PER_PROBIT / math.sqrt(_HIDDEN_NOISE + typical), 0.0
     elif known is None:
         noise = variances.noise * by_row + variances.run * by_function
     else:
@@ -96,7 +96,7 @@ def fit_posterior(options: FitOptions, readings: Readings) -> Fit:
     if unseen := len(tuner.two_valued):
         variances = with_unseen_curves(variances, basis, tuner.two_valued, training.codes, target, by_function)
     posterior = Posterior(basis, replicates, variances, offset, unit)
-    posterior.calibration = VarianceCalibration(by_function, noise, options.bayes, readings.known_std is not None)
+    posterior.calibration = VarianceCalibration(by_function, noise, options.bayes, known is not None)
     posterior.pseudo_read, posterior.two_valued = bounds.rows, tuner.two_valued
     return Fit(posterior.solve(None if unseen else weights), estimate)
 

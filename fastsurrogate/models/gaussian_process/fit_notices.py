@@ -30,6 +30,13 @@ def _measured_and_expected(surrogate: Surrogate[Posterior], position: int) -> tu
 def fit_notices(surrogate: Surrogate[Posterior]) -> Iterator[Notice]:
     training = surrogate.training
     for position, response in enumerate(surrogate.responses):
+        if abs(response.training.censoring_of(position).mean()) == 1:
+            yield Notice(
+                "only-bounds",
+                f"Every reading of {response.name} is a bound on the same side, so nothing shows how far beyond the "
+                "bounds it lies. Do not rely on its predictions.",
+                warns=True,
+            )
         if len(rows := response.discounted_rows):
             measured, expected = (one[:_MOST_SHOWN] for one in _measured_and_expected(surrogate, position))
             more = ", …" * (len(rows) > _MOST_SHOWN)

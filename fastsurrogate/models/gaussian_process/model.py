@@ -235,7 +235,6 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
         check_choice("ard", self.ard, (True, False))
         check_choice("trend", self.trend, ("constant", "linear"))
         check_choice("method", self.method, ("bayes", "ml"))
-        check_choice("outliers", self.outliers, ("auto", "keep"))
         if self.noise_std is not None:
             check_number("noise_std", self.noise_std, 0)
         if self.n_starts is not None:

@@ -22,11 +22,12 @@ _BETWEEN_PAUSES = 2e9
 
 
 class Hypothesis(NamedTuple):
-    """What is held through one descent."""
+    """What is held through one descent. `short` keeps length scales within a few typical ones."""
 
     kernel: str
     noise_free: bool = False
     warps: bool = True
+    short: bool = False
 
 
 class Parametrisation(NamedTuple):
@@ -48,7 +49,7 @@ class Objective:
 
     def __init__(self, form: Parametrisation, replicates: Replicates) -> None:
         (inputs, count), basis, at = replicates.codes.shape, form.basis, priors.places(form.plan)
-        stride, terms, self._form = padded(count), len(form.group_of), form
+        stride, terms, self.form = padded(count), len(form.group_of), form
         given = np.zeros((inputs + 4 + terms, stride))
         given[:inputs, :count] = (replicates.codes - basis.centre[:, None]) / (basis.scale * form.warp_unit)[:, None]
         given[inputs : inputs + 3, :count] = replicates.target, replicates.share, replicates.runs
@@ -89,9 +90,10 @@ class Objective:
         self._steps_at_once = max(int(_BETWEEN_PAUSES / step), 1)
 
     def assume(self, hypothesis: Hypothesis) -> None:
-        self.prior = priors.prior(self._form.plan, hypothesis.noise_free, hypothesis.warps)
+        self.prior = priors.prior(self.form.plan, hypothesis.noise_free, hypothesis.warps, hypothesis.short)
+        self.problem = self.problem._replace(floor=noise_floor(self.problem.size, hypothesis.noise_free))
         self.work.spec[KIND] = KINDS[hypothesis.kernel]
-        np.multiply(self._form.warp_unit, STRETCH[KINDS[hypothesis.kernel]], out=self.problem.stretch)
+        np.multiply(self.form.warp_unit, STRETCH[KINDS[hypothesis.kernel]], out=self.problem.stretch)
 
     def at(self, theta: Floats) -> float:
         self._descend(theta, 0, 0.0, False, 0)
@@ -120,7 +122,7 @@ class Objective:
 
     @property
     def trend_weights(self) -> Floats:
-        return -self.work.gram[-1, :-1] * self._form.term_scale
+        return -self.work.gram[-1, :-1] * self.form.term_scale
 
     def laplace(self, theta: Floats) -> tuple[float, float]:
         """By Laplace's method: the log of the Occam factor, and the standard deviation of the log noise variance."""

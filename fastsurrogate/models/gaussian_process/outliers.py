@@ -25,6 +25,8 @@ _OVERWHELMING = 5.5
 # Readings with more digits than this come from a program, whose roughness can pass for noise. So can rounding, up to
 # this variance of the standardised response.
 _MOST_TYPED_DIGITS, _ROUNDING = 5, 1e-4
+# Such readings are doubted only for a slipped decimal point, and at these log odds that they have noise.
+_LIKELY_NOISY = 1.5
 _SLIPS = 10.0 ** np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
@@ -33,12 +35,13 @@ def discounting_outliers(options: FitOptions, readings: Readings, measured: Floa
     whole = trusted = fit_posterior(options, readings)
     everything = kept = np.arange(len(measured))
     for _ in range(min(len(measured) // _ROWS_PER_PASS, _MOST_PASSES)):
-        if not (worst := _suspects(_surprise(trusted))).size:
+        if not (worst := _suspects(trusted)).size:
             break
         kept = np.delete(kept, worst)
         trusted = fit_posterior(options, readings.subset(kept))
-    # Without the innocent suspects the noise looks too small, so they go back in before the others are judged for good.
-    while (suspects := np.delete(everything, kept)).size:
+    # Without the innocent suspects the noise looks too small, so they go back in before the verdict.
+    while len(kept) < len(everything):
+        suspects = np.delete(everything, kept)
         expected, guilty = _judged(trusted, readings, suspects, measured, transform)
         if guilty.all():
             return _discounted(trusted.posterior, readings, kept, suspects, expected)
@@ -47,12 +50,22 @@ def discounting_outliers(options: FitOptions, readings: Readings, measured: Floa
     return whole.posterior
 
 
-def _suspects(surprise: Floats) -> Ints:
+def _suspects(fit: Fit) -> Ints:
+    """The readings that the fit misses or, since a fit may bend to take one in, that stand far from all others."""
+    if (missed := _standing_out(_surprise(fit), 1.0)).size:
+        return missed
+    target = fit.posterior.replicates.row_target
+    distance = np.abs(target - np.partition(target, len(target) // 2)[len(target) // 2])
+    distance[fit.posterior.pseudo_read] = 0.0
+    return _standing_out(distance, 2.0)
+
+
+def _standing_out(surprise: Floats, factor: float) -> Ints:
     """A wild reading drags its neighbours' residuals up with it, so a pass takes only the very largest."""
     count, largest = len(surprise), surprise.max()
     scale = math.sqrt(math.pi / 2) * (surprise.sum() - largest) / max(np.count_nonzero(surprise) - 1, 1)
     worst = np.argsort(-surprise)[: 1 + count // 50]
-    return worst[surprise[worst] > max((math.sqrt(2 * math.log(count)) + _SUSPECT) * scale, 0.7 * largest)]
+    return worst[surprise[worst] > max(factor * (math.sqrt(2 * math.log(count)) + _SUSPECT) * scale, 0.7 * largest)]
 
 
 def _surprise(fit: Fit) -> Floats:
@@ -71,27 +84,34 @@ def _judged(
 ) -> tuple[Floats, Bools]:
     """What the trusted rows predict for each suspect, and whether they rule its reading out."""
     function, (expected, std) = trusted.posterior, np.empty((2, len(suspects)))
-    known = readings.known_std
+    known, odds = readings.known_std, trusted.estimate.mode.noise_odds
     function.mean_and_std(readings.training.codes.take(suspects, axis=1), expected, std, noise=known is None)
     std = std if known is None else np.hypot(std, known[suspects])
     miss = np.abs(readings.target[suspects] - expected)
     # A miss within the readings' own spread misleads no search, however sure it is.
-    guilty = (miss > _OVERWHELMING * std) & (miss > function.unit) & (not trusted.estimate.mode.hypothesis.noise_free)
-    if guilty.any() and not _surely_noisy(function, measured):
-        # It may be a simulator's peak, unless moving its decimal point by one number of places makes it fit.
-        moved = np.array([transform.placed(slip * measured[suspects]) for slip in _SLIPS])
-        guilty &= np.count_nonzero(np.abs(moved - expected) < 3 * std, axis=0) == 1
-    return expected, guilty
+    ruled_out = (miss > _OVERWHELMING * std) & (miss > function.unit)
+    if not ruled_out.any() or (known is not None and not known.any()):
+        return expected, np.zeros(len(suspects), dtype=bool)
+    typed = _look_typed(measured)
+    if odds > 0 and _shows_noise(function, typed):
+        return expected, ruled_out
+    # It may be a simulator's peak, unless moving its decimal point by one number of places makes it fit.
+    moved = np.array([transform.placed(slip * measured[suspects]) for slip in _SLIPS])
+    slipped = (
+        np.count_nonzero(np.abs(moved - expected) < 3 * np.hypot(std, _ROUNDING**0.5 * function.unit), axis=0) == 1
+    )
+    return expected, ruled_out & slipped & (typed or odds > _LIKELY_NOISY)
 
 
-def _surely_noisy(function: Posterior, measured: Floats) -> bool:
-    """Whether the noise is given, or shows between repeats, or in readings that are short enough to have been typed."""
-    if function.calibration.noise < _ROUNDING:
-        return False
-    if function.calibration.known_noise or function.replicates.scatter > _ROUNDING * function.replicates.repeats:
-        return True
+def _look_typed(measured: Floats) -> bool:
     rounded = [float(f"{one:.{_MOST_TYPED_DIGITS}g}") for one in measured.tolist()]
     return bool(np.isclose(rounded, measured, rtol=1e-14, atol=0).mean() > 0.9)
+
+
+def _shows_noise(function: Posterior, typed: bool) -> bool:
+    """Whether a noise beyond rounding is given, or shows between repeats or in typed readings."""
+    between_repeats = function.replicates.scatter > _ROUNDING * function.replicates.repeats
+    return function.calibration.noise > _ROUNDING and (function.calibration.known_noise or between_repeats or typed)
 
 
 def _discounted(trusted: Posterior, readings: Readings, kept: Ints, rows: Ints, expected: Floats) -> Posterior:

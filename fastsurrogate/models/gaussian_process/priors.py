@@ -28,13 +28,13 @@ class Spread(NamedTuple):
     most_signal: float
 
 
-_NOISY = Spread(1.5, 0.7, 0.85, 0.6, 0.4, 1e4)
+_NOISY = Spread(1.5, 0.7, 0.85, 0.6, 0.35, 1e4)
 # Exact readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
 _NOISE_FREE = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e9)
 # Distances grow with √d, so the typical length scale does too.
 _TYPICAL_LENGTH = 0.85
 # Each slope has a variance of its own (sparsity), which is larger where the kernel finds the input active (heredity).
-_SLOPES_TOGETHER, _SLOPE_ALONE, _HEREDITY = 1.2, 1.0, 1.1
+_SLOPES_TOGETHER, _SLOPE_ALONE, _HEREDITY = 1.2, 1.4, 1.4
 # Log variances that stand for no noise, and for no such term.
 _NO_NOISE, ABSENT = math.log(1e-16), -300.0
 
@@ -77,7 +77,7 @@ def places(plan: Plan) -> Places:
 
 
 @lru_cache(32)
-def prior(plan: Plan, noise_free: bool = False, warps: bool = True) -> Prior:
+def prior(plan: Plan, noise_free: bool = False, warps: bool = True, short: bool = False) -> Prior:
     """The arrays are shared between calls: do not change them."""
     at, spread = places(plan), _NOISE_FREE if noise_free else _NOISY
     packed = np.zeros((PRIOR_PRECISION + at.size, at.size))
@@ -97,8 +97,9 @@ def prior(plan: Plan, noise_free: bool = False, warps: bool = True) -> Prior:
     # A small table cannot rule out much noise, so the prior does not.
     put(NOISE, 1e-10, 10, -0.8, 2.0)
     put(RUN, 1e-10, 10, -3.3, 2.5)
-    put(CURVES, 1e-6, 1e3, -2.5, 1.2)
-    put(at.length, 1e-2, 1e3, math.log(_TYPICAL_LENGTH * math.sqrt(len(at.length))), spread.length_alone)
+    put(CURVES, 1e-6, 1e3, -2.0, 1.8)
+    typical = _TYPICAL_LENGTH * math.sqrt(len(at.length))
+    put(at.length, 1e-2, 4 * typical if short else 1e3, math.log(typical), spread.length_alone)
     loadings[at.length, -1], loadings[SIGNAL, -1] = spread.lengths_together, spread.link * spread.signal
     put(at.warp[at.warp >= 0], math.exp(-3 * warps), math.exp(3 * warps), 0.0, spread.warp)
     # A free slope has a prior so wide that it only settles collinear inputs.

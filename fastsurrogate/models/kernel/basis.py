@@ -18,8 +18,9 @@ KINDS = {"rbf": kernels.RBF, "matern52": kernels.MATERN52, "matern32": kernels.M
 MAX_DEGREE = 10
 # The arrays with an entry per input, and their keys in saved files.
 _PER_INPUT = {name: name for name in ("centre", "scale", "length", "low", "high")} | {"warp": "bend"}
-# The warp and the trend's curves hold this many deviations beyond the training range.
-_MARGIN = 0.5
+# The warp and the trend's curves hold this many standard deviations beyond the training range, which takes in a
+# composite design's axial run when it is left out.
+_MARGIN = 1.0
 # The runs say nothing about an input that never varied. On this scale no change in it moves a prediction.
 _NEVER_VARIED = 1e100
 

@@ -166,7 +166,14 @@ class KernelFit(KernelExpansion):
         if not 0 < count <= MAX_ROWS:
             raise ValueError(f"it has {count:,} centres")
         weights = saved_numbers(state, "weights", (count + basis.trend_size,))
-        fitted = cls(basis, replicates, Variances(signal, noise, run, trend), offset, unit, weights)
+        fitted = cls(
+            basis,
+            replicates,
+            Variances(signal, noise, run, trend, bool(given.get("noise_free"))),
+            offset,
+            unit,
+            weights,
+        )
         if "inducing" not in state:
             return fitted
         inducing = saved_numbers(state, "inducing", (count,), least=0)

@@ -24,13 +24,14 @@ from .triangular import inverse_factor, tiles
 class Variances:
     """Of the standardised response: the kernel's, a row's noise, a run's, and each trend term's.
 
-    The constant has a flat prior, and is left out of `trend`.
+    The constant has a flat prior, and is left out of `trend`. `noise_free` lowers the `noise_floor`.
     """
 
     signal: float
     noise: float
     run: float
     trend: Floats
+    noise_free: bool = False
 
 
 def covariance_room(count: int, shape: tuple[int, int]) -> Floats:
@@ -39,9 +40,12 @@ def covariance_room(count: int, shape: tuple[int, int]) -> Floats:
     return np.zeros(shape)
 
 
-def noise_floor(count: int) -> float:
-    """The least noise, over the kernel's variance, with which so many centres can be factorised."""
-    return 1e-14 * max(count, 100)
+def noise_floor(count: int, noise_free: bool = False) -> float:
+    """The least noise, over the kernel's variance, with which so many centres can be factorised.
+
+    For `noise_free` readings it limits the accuracy, so it keeps a narrower margin over rounding errors.
+    """
+    return 1e-15 * max(count, 40) if noise_free else 1e-14 * max(count, 100)
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,8 @@ class CholeskySolver:
                 covariance += variances.run * (replicates.runs[:, None] == replicates.runs[new])
             return tile.max() if basis.kernel == "poly" else 1.0
 
-        floor = noise_floor(count) * variances.signal * max(parallel_map(fill, tiles(count - known)), default=1.0)
+        largest = max(parallel_map(fill, tiles(count - known)), default=1.0)
+        floor = noise_floor(count, variances.noise_free) * variances.signal * largest
         diagonal = np.arange(count - known)
         added[known + diagonal, diagonal] += np.hypot(variances.noise * replicates.share[known:], floor)
         added[known + diagonal, diagonal] += np.broadcast_to(replicates.fixed_noise, count)[known:]
