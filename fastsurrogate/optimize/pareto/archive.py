@@ -72,7 +72,8 @@ class Archive:
         """In the order of their keys."""
         with self._merging:
             self._merge(final=True)
-            return self._kept.take(np.argsort(self._kept.keys))
+            self._kept = self._kept.take(np.argsort(self._kept.keys))
+            return self._kept
 
     def _merge(self, final: bool) -> None:
         """Filter the points with themselves. The exact filter costs ten times more, so it waits until they are many."""

@@ -41,9 +41,8 @@ class KnownFront:
         """With these points too, or with about `room` of the best of all."""
         parts = [self.points, *others]
         values = np.hstack([one.values[: len(self.points.values)] for one in parts])
-        keys, positions = np.unique(np.concatenate([one.keys for one in parts]), return_index=True)
-        points = Points(keys, values.take(positions, axis=1))
-        points = points.take(nondominated(points.values))
+        points = Points(np.concatenate([one.keys for one in parts]), values)
+        points = points.take(nondominated(points.values, points.keys))
         if self.boxes is not None and len(points.keys) > room:
             points = points.take(np.flatnonzero(type(self)(points, self.boxes).unbeaten(points.values, points.keys)))
         return type(self)(some_of(points, room), self.boxes)
@@ -54,7 +53,9 @@ def some_of(points: Points, room: int) -> Points:
     if len(points.keys) <= room:
         return points
     spread = np.linspace(0, len(points.keys) - 1, room).astype(np.int64)
-    return points.take(np.union1d(spread, points.values.argmin(axis=1)))
+    kept = np.zeros(len(points.keys), dtype=bool)
+    kept[spread] = kept[points.values.argmin(axis=1)] = True
+    return points.take(np.flatnonzero(kept))
 
 
 def _on_lattice(values: Floats, boxes: Floats) -> tuple[Floats, Ints]:

@@ -3,13 +3,14 @@
 Choices go by these and never by the clock, so that they are the same on every run.
 """
 
+from ...models.fitted import Fitted
 from ...models.kernel.expansion import KernelExpansion
 from ..problem import Problem
 from .scanning import Scan
 
 # For one point: a centre in the matrix product, the limits and the dominance filter, a node of a formula, and
 # writing out or gathering one input's code.
-PRODUCT_COST, SCREENING_COST, _NODE_COST, _CODE_COST = 0.018, 1.0, 0.4, 0.8
+PRODUCT_COST, SCREENING_COST, _NODE_COST, _CODE_COST = 0.018, 2.0, 0.4, 0.8
 # A limit with no closed form is judged by about so many draws, which each take this.
 _DRAWS, _DRAW_COST = 512, 10.0
 # The roughest estimate takes this, and as much as so many points that are predicted one by one.
@@ -28,6 +29,12 @@ def centres_if_folded(scan: Scan, row: int) -> int:
     return function.centres.shape[1] if folded else 0
 
 
+def mean_cost(function: Fitted) -> float:
+    """Of one point by itself. A Matérn kernel has a polynomial for each input."""
+    matern = isinstance(function, KernelExpansion) and function.basis.kernel.startswith("matern")
+    return function.cost * (1.5 if matern else 1.0)
+
+
 def point_cost(scan: Scan, folded: bool = True) -> float:
     """Of one point, but for the responses that are `folded`."""
     problem = scan.problem
@@ -36,7 +43,7 @@ def point_cost(scan: Scan, folded: bool = True) -> float:
         response = problem.responses[row]
         cost += _NODE_COST * (len(response.transform.bare.inverse_tree.nodes) - 1)
         if not (folded and centres_if_folded(scan, row)):
-            cost += response.fitted.cost + _CODE_COST * len(response.inputs)
+            cost += mean_cost(response.fitted) + _CODE_COST * len(response.inputs)
     cost *= problem.scatter.offsets.shape[1] if problem.scatter else 1
     return SCREENING_COST + cost + (0.0 if problem.margin is None else _FEASIBLE_SHARE * _std_cost(problem))
 

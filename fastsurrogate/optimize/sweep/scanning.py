@@ -1,5 +1,6 @@
 """A problem on a grid, and its predictions tile by tile."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from ..problem import Problem
 
 # Neighbouring tiles share their rows, so a large grid is visited in short runs of them.
 _RUN, _FEWEST_RUNS = 8, 128
+# The most values in a batch, whose rows may be hundreds of formulas.
+_BATCH_VALUES = 2**20
 
 
 class Predicted(NamedTuple):
@@ -28,7 +31,10 @@ class Predicted(NamedTuple):
 
 
 class Scan:
-    """A problem on the grid whose axes hold the codes `axes[row]`. It pickles, so that other processes can help."""
+    """A problem on the grid whose axes hold the codes `axes[row]`. It pickles, so that other processes can help.
+
+    A batch has `height` rows, and at most `capacity` columns.
+    """
 
     def __init__(self, problem: Problem, axes: dict[int, Floats]) -> None:
         self.problem, self.rows = problem, list(axes)
@@ -40,6 +46,8 @@ class Scan:
         others = [row for row in self.responses if row not in problem.objectives]
         self.carried = problem.objectives + others
         self.signs = np.concatenate([problem.goals.signs, np.ones(len(others))])[:, None]
+        self.height = len(problem.batch(0))
+        self.capacity = max(_BATCH_VALUES // self.height, 1024)
         self._run = _RUN if len(self.grid) >= _RUN * _FEWEST_RUNS else 1
         self.steps = -(-len(self.grid) // self._run)
         golden = max(round(0.618 * self.steps), 1)
@@ -48,7 +56,14 @@ class Scan:
     def tiles(self, step: int) -> list[Tile]:
         """Steps jump about the grid, so that the first few already outline the front."""
         first = (step * self._stride + self.steps // 2) % self.steps * self._run
-        return [self.grid[number] for number in range(first, min(first + self._run, len(self.grid)))]
+        return [part for number in range(first, min(first + self._run, len(self.grid))) for part in self._parts(number)]
+
+    def _parts(self, number: int) -> list[Tile]:
+        rows, columns = self.grid[number]
+        width = min(len(columns), self.capacity)
+        depth = self.capacity // width
+        corners = itertools.product(range(0, len(rows), depth), range(0, len(columns), width))
+        return [Tile(rows[top : top + depth], columns[left : left + width]) for top, left in corners]
 
     def archive(self, boxes: Floats | None, room: int, patient: bool = False) -> Archive:
         return Archive(len(self.problem.objectives), len(self.carried), boxes, room, patient)
@@ -86,11 +101,11 @@ class Scanner:
         self._writers = {row: problem.responses[row].on_grid(grid, scan.rows) for row in wanted}
         self._mark = problem.region.on_grid(grid, scan.rows) if problem.restricted and not problem.pointwise else None
         self._inputs = [row for row in scan.rows if problem.pointwise or row in problem.needed]
-        self._capacity = min(grid.tile_rows, grid.rows) * min(grid.tile_columns, grid.columns)
+        self._capacity = min(min(grid.tile_rows, grid.rows) * min(grid.tile_columns, grid.columns), scan.capacity)
 
     def predictions(self, steps: Iterable[int], advance: Callable[[], None]) -> Iterator[Predicted]:
         """For each tile that is not wholly skipped. A batch lasts until the next."""
-        height = len(self.problem.batch(0))
+        height = self.scan.height
         memory = np.empty(height * self._capacity + 8)
         memory = memory[-memory.ctypes.data % 64 // 8 :]  # Vector loads are quickest within one cache line.
         for step in steps:

@@ -13,11 +13,11 @@ from ..scanning import Scan
 from ..selection import Counts, Selector
 from .boxes import Boxes, SortedGrid
 from .goals import GoalBounds
-from .leaves import MOST_POINTS, Leaves
+from .leaves import Leaves
 from .quantities import Quantities
 
 # How many boxes are bounded at once, and the nanoseconds that one takes beside its bounds.
-CHUNK, _BOX_COST = 4096, 150.0
+CHUNK, _BOX_COST = 4096, 250.0
 # What an input's width counts for in a box that the edge of the region may cross.
 _EDGE_WEIGHT = 0.3
 
@@ -81,7 +81,7 @@ class Pruner:
             sides = self.grid.sides(waiting)
             stops, start = np.cumsum(sides[0] * sides[1]), 0
             while start < len(waiting):
-                stop = int(np.searchsorted(stops, MOST_POINTS + (stops[start - 1] if start else 0), "right"))
+                stop = int(np.searchsorted(stops, self.leaves.capacity + (stops[start - 1] if start else 0), "right"))
                 if stop == len(waiting) and len(stack):
                     break
                 stop_if_abandoned()

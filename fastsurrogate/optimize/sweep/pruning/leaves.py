@@ -14,28 +14,27 @@ from ...._compiled.backend.lanes import WIDTH
 from ...._compiled.bounds.boxes import numbers_at, unfold
 from ...._compiled.bounds.leaves import COLUMNS_AT_ONCE, MOST_COLUMNS, box_means
 from ....models.kernel.expansion import KernelExpansion
-from ..costs import PRODUCT_COST, centres_if_folded, point_cost, region_cost
+from ....space.tiles import TILE_POINTS
+from ..costs import PRODUCT_COST, centres_if_folded, mean_cost, point_cost, region_cost
 from ..scanning import Predicted, Scan, predict_scattered
 from .boxes import Boxes, SortedGrid
 
-# The most points that are predicted at once.
-MOST_POINTS = 65_536
 # In nanoseconds: writing out one input's code for one point, and the bookkeeping for one leaf.
 _UNFOLD_COST, _LEAF_COST = 0.8, 100.0
 
 
 class Leaves:
-    """It pickles, and may be used by many threads."""
+    """It predicts up to `capacity` points at once. It pickles, and may be used by many threads."""
 
     def __init__(self, scan: Scan, grid: SortedGrid) -> None:
         self.scan, self.grid, problem = scan, grid, scan.problem
-        axes = np.arange(len(scan.rows))
+        axes, self.capacity = np.arange(len(scan.rows)), min(scan.capacity, TILE_POINTS)
         self._sides = axes[: grid.leading], axes[grid.leading :]
         self._folded = [row for row in scan.responses if centres_if_folded(scan, row)]
         pointwise = [problem.responses[row] for row in scan.responses if row not in self._folded]
         read = {*problem.needed, *(row for response in pointwise for row in response.inputs)}
         self._inputs = [row for row in scan.rows if problem.pointwise or problem.restricted or row in read]
-        self._kernel_cost = sum(problem.responses[row].fitted.cost for row in self._folded)
+        self._kernel_cost = sum(mean_cost(problem.responses[row].fitted) for row in self._folded)
         self._product_cost = PRODUCT_COST * sum(centres_if_folded(scan, row) for row in self._folded)
         self._point_cost = _UNFOLD_COST * len(self._inputs) + point_cost(scan) + region_cost(scan)
 
@@ -43,9 +42,9 @@ class Leaves:
         """Roughly the nanoseconds that boxes with these `sides` take, or infinity if they are too large for leaves."""
         rows, columns = sides.astype(np.float64)
         points = rows * columns
-        products = np.maximum(rows, WIDTH) * (np.ceil(columns / COLUMNS_AT_ONCE) * COLUMNS_AT_ONCE)
-        cost = _LEAF_COST + self._kernel_cost * 0.7 * (rows + columns) + self._product_cost * products
-        fits = (points <= MOST_POINTS // 4) & (columns <= (MOST_COLUMNS if self._folded else MOST_POINTS))
+        products = (rows + WIDTH / 2) * (np.ceil(columns / COLUMNS_AT_ONCE) * COLUMNS_AT_ONCE)
+        cost = _LEAF_COST + self._kernel_cost * (rows + columns) + self._product_cost * products
+        fits = (points <= self.capacity // 4) & ((columns <= MOST_COLUMNS) | (not self._folded))
         return np.where(fits, cost + self._point_cost * points, np.inf)
 
     def predict(self, boxes: Boxes, sides: Ints) -> Predicted:
