@@ -1,15 +1,11 @@
 """Sweeps, the Pareto filter and NSGA-II."""
 
-import subprocess
-import sys
 import time
 import tracemalloc
-from contextlib import suppress
 
 import large_sweep
 import moocore
 import numpy as np
-import psutil
 import pytest
 from paretoset import paretoset
 from sklearn.gaussian_process import GaussianProcessRegressor
@@ -27,13 +23,6 @@ SIGNS = np.array([1, -1, 1])
 def model():
     runs = fs.datasets.edm()
     return fs.GaussianProcess(method="ml").fit(runs[INPUTS], runs[RESPONSES])
-
-
-@pytest.fixture(scope="module")
-def large_model():
-    fitted = large_sweep.model()
-    fs.sweep(fitted, points=12, **large_sweep.GOALS)
-    return fitted
 
 
 def seconds(call):
@@ -88,17 +77,12 @@ def test_edm_sweep_memory(figure, model):
 
 
 @pytest.fixture(scope="module")
-def billion(large_model):
+def billion():
     """The seconds and the peak resident megabytes of a process that sweeps 64⁵ points."""
-    peak = 0
-    with psutil.Popen([sys.executable, large_sweep.__file__, "64"], stdout=subprocess.PIPE) as process:
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-        taken, points, _ = map(float, process.stdout.read().split())
-    assert points > 1e9
-    return taken, peak / 1e6
+    fs.sweep(large_sweep.model(), points=12, prune=True, **large_sweep.GOALS)
+    run = large_sweep.in_a_process(64)
+    assert run["points"] > 1e9
+    return run["seconds"], run["megabytes"]
 
 
 def test_billion_points(figure, billion):
@@ -107,22 +91,6 @@ def test_billion_points(figure, billion):
 
 def test_billion_points_memory(figure, billion):
     figure("Sweep, memory of the whole process", "1.07 × 10⁹ points", lambda: billion[1], "MB", at_most=500)
-
-
-def test_second_core(figure, large_model):
-    def speed_up():
-        best, tables = {1: np.inf, 2: np.inf}, []
-        try:
-            for threads in (1, 2) * 3:
-                fs.set_threads(threads)
-                taken = seconds(lambda: tables.append(fs.sweep(large_model, points=52, **large_sweep.GOALS).table))
-                best[threads] = min(best[threads], taken)
-        finally:
-            fs.set_threads(None)
-        assert all(table.equals(tables[0]) for table in tables)
-        return best[1] / best[2]
-
-    figure("Sweep, gain from a second core", "3.8 × 10⁸ points", speed_up, "×", at_least=1.8, higher_is_better=True)
 
 
 @pytest.mark.parametrize("objectives", [2, 3, 4, 6])

@@ -11,7 +11,7 @@ from reference import pareto
 
 import fastsurrogate as fs
 from fastsurrogate.optimize.sweep import method
-from fastsurrogate.optimize.sweep.pruning import functions, rounds
+from fastsurrogate.optimize.sweep.pruning import branching, functions, rounds
 from fastsurrogate.optimize.sweep.search import quick_points
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastsurrogate.SurrogateWarning")
@@ -78,6 +78,7 @@ def assert_pruning_changes_nothing(model, grid=None, **goals):
     order=st.permutations(["a", "tool", "b", "c"]),
     lengths=st.tuples(*[st.sampled_from([1, 2, 7, 16, 33])] * 3),
     shuffled=st.booleans(),
+    sifting_share=st.sampled_from([0, 99]),
     objectives=st.lists(st.sampled_from(["u", "v", "w", "a", *DEFINE]), min_size=1, max_size=4, unique=True),
     minimised=st.integers(0, 4),
     limits=st.lists(
@@ -89,14 +90,16 @@ def assert_pruning_changes_nothing(model, grid=None, **goals):
     ),
 )
 def test_any_family_grid_and_goals(
-    plant, models, name, order, lengths, shuffled, objectives, minimised, limits, options
+    plant, models, name, order, lengths, shuffled, sifting_share, objectives, minimised, limits, options
 ):
     ranges = plant[0][list("abc")].quantile([0.05, 0.95])
     axes = {k: np.linspace(*ranges[k], length) for k, length in zip("abc", lengths, strict=True)}
     axes["a"] = np.random.default_rng(0).permutation(axes["a"]) if shuffled else axes["a"]
     axes["tool"] = ["worn", "hard", "soft"]
     goals = {"minimize": objectives[:minimised], "maximize": objectives[minimised:], "limits": limits, **options}
-    assert_pruning_changes_nothing(models[name], fs.Grid({k: axes[k] for k in order}), define=DEFINE, **goals)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(branching, "_SIFTING_SHARE", sifting_share)
+        assert_pruning_changes_nothing(models[name], fs.Grid({k: axes[k] for k in order}), define=DEFINE, **goals)
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from reference import pareto
 
 import fastsurrogate as fs
 from fastsurrogate.optimize.pareto import archive
+from fastsurrogate.optimize.problem import Problem
 from fastsurrogate.space import tiles
 
 # current, pulse, Ra, MRR, OC and the three deviations, from the EDM paper's Table 7.
@@ -271,3 +272,23 @@ def test_a_grid_must_fit_the_model(edm_ml):
         fs.sweep(edm_ml, fs.Grid.over(edm_ml), points=3, minimize="Ra")
     with pytest.raises(ValueError, match="not fitted"):
         fs.sweep(fs.GaussianProcess(), minimize="Ra")
+
+
+def test_confidence_on_a_large_grid_gives_the_exact_front_from_few_standard_deviations(plant_model, monkeypatch):
+    goals, judged = {"minimize": "v", "maximize": "u", "limits": ["u <= 1.4", "w >= 1"], "extrapolate": True}, []
+    grid = fs.Grid.over(plant_model, 50)
+    mean, std = (part.reshape(-1, 3) for part in plant_model.predict_grid(grid, return_std=True))
+    reach = NormalDist().inv_cdf(0.9) * std
+    held = mean[(mean[:, 0] + reach[:, 0] <= 1.4) & (mean[:, 2] * np.exp(-reach[:, 2] / mean[:, 2]) >= 1)]
+    confident = Problem.confident
+    monkeypatch.setattr(Problem, "confident", lambda *given: judged.append(given[1].shape[1]) or confident(*given))
+    front = fs.sweep(plant_model, grid, confidence=0.9, **goals)
+    assert np.array_equal(front.table[["u", "v", "w"]], held[fs.pareto_mask(held[:, :2] * [-1, 1])])
+    assert front.feasible == pytest.approx(len(held), rel=0.03)
+    assert sum(judged) < len(held) / 10
+
+
+def test_a_batch_of_many_formulas_is_cut_up_for_the_same_front(edm_ml, edm_goals):
+    many = edm_goals | {"limits": edm_goals["limits"] + [f"Ra + {k} * OC <= 999" for k in range(150)]}
+    plain = fs.sweep(edm_ml, points=151, **edm_goals).table
+    assert fs.sweep(edm_ml, points=151, **many).table[["Ra", "MRR", "OC"]].equals(plain[["Ra", "MRR", "OC"]])

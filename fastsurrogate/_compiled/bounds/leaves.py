@@ -70,3 +70,23 @@ def box_means(
                     a, b, c = b, c, d
             done += lanes
         row, column, first = row + rows, column + columns, first + rows * columns
+
+
+@compiled
+def point_means(
+    row_packed: Floats, row_codes: Floats, column_packed: Floats, column_codes: Floats, out: Floats
+) -> None:
+    """`box_means` for boxes of one point each."""
+    header, _, _, weights = layout_of(column_packed)
+    row_trend = int(item(row_packed, layout_of(row_packed)[0] + FEATURES)) * WIDTH
+    column_trend = int(item(column_packed, header + FEATURES)) * WIDTH
+    placed = aligned(np.empty((len(row_codes) + len(column_codes)) * WIDTH + 8))
+    rows, columns = aligned(np.empty(row_trend + WIDTH + 8)), aligned(np.empty(column_trend + WIDTH + 8))
+    for first in range(0, len(out), WIDTH):
+        evaluate(row_packed, row_codes, first, placed, rows, WIDTH)
+        evaluate(column_packed, column_codes, first, placed, columns, WIDTH)
+        mean = repeat(0.0)
+        for centre in range(int(item(column_packed, header + COUNT))):
+            column = load(columns, centre * WIDTH) * item(column_packed, weights + centre)
+            mean = fma(load(rows, centre * WIDTH), column, mean)
+        store_some(out, first, len(out) - first, mean + (load(columns, column_trend) + load(rows, row_trend)))

@@ -1,5 +1,7 @@
 """Boxes of a grid: a run of neighbouring values along each axis. `_compiled.bounds.boxes` has their layout."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,14 @@ from ...._compiled.bounds import boxes as routines
 from ..scanning import Scan
 
 Boxes = NDArray[np.int32]
+
+
+def batches(sizes: Ints, capacity: int) -> Iterator[slice]:
+    """Runs of boxes with these numbers of points, of at most `capacity` points or one box each."""
+    stops, start = np.cumsum(sizes), 0
+    while start < len(sizes):
+        stop = max(int(stops.searchsorted(stops[start] - sizes[start] + capacity, "right")), start + 1)
+        yield slice(start, start := stop)
 
 
 class SortedGrid:
@@ -42,6 +52,9 @@ class SortedGrid:
             boxes, chosen, scores, self.rows, halves := np.empty((2 * len(chosen), *boxes.shape[1:]), np.int32)
         )
         return halves
+
+    def axes(self) -> list[Floats]:
+        return np.split(self.codes, self.whole[0, 0, 1:])
 
     def single(self, places: Ints) -> Boxes:
         """Boxes of one point each, which has these (axes, m) positions along the axes as they were given."""

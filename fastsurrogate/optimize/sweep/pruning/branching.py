@@ -6,30 +6,41 @@ import numpy as np
 
 from ...._arrays import Floats, Ints
 from ...._parallel import stop_if_abandoned
-from ...pareto.archive import Points
+from ...pareto.archive import Archive, Points
 from ...pareto.known_front import KnownFront
 from ..costs import region_cost
 from ..scanning import Scan
 from ..selection import Counts, Selector
-from .boxes import Boxes, SortedGrid
-from .goals import GoalBounds
+from .boxes import Boxes, SortedGrid, batches
+from .goals import GoalBounds, Image
 from .leaves import Leaves
 from .quantities import Quantities
+from .sifting import Sifter
 
 # How many boxes are bounded at once, and the nanoseconds that one takes beside its bounds.
-CHUNK, _BOX_COST = 4096, 250.0
+CHUNK, _BOX_COST = 4096, 500.0
 # What an input's width counts for in a box that the edge of the region may cross.
 _EDGE_WEIGHT = 0.3
+# A box is sifted once that costs no more than bounding so many boxes, and than this share of predicting it.
+_SIFTING_BOXES, _SIFTING_SHARE = 3, 0.2
+# About this share of the points that are left would go if their box were halved and sifted again.
+_GAIN_BY_HALVING = 0.2
 
 
 class Survivors(NamedTuple):
-    """Of some boxes: the positions of those that are left, and their sides, their costs as leaves, and their scores."""
+    """What is left of m boxes: those at `positions`, which have these `sizes` and `costs` as leaves, and `points`.
+
+    `scores` (inputs, m) says where to cut each box, and `spent` (m,) what it cost, with the points that it left.
+    `pruned` counts the points that are ruled out.
+    """
 
     positions: Ints
-    sides: Ints
+    sizes: Ints
     costs: Floats
+    points: Boxes
     scores: Floats
-    dropped: Counts
+    spent: Floats
+    pruned: int
 
 
 class Pruner:
@@ -39,10 +50,11 @@ class Pruner:
         self.scan, self.selector, self.grid = scan, selector, SortedGrid(scan)
         sample = scan.settings(np.random.default_rng(0).integers(scan.size, size=256))
         self.bounds = GoalBounds(Quantities(scan.problem, sample), selector.layout)
-        self.leaves = Leaves(scan, self.grid)
+        self.leaves, self._sifter = Leaves(scan, self.grid), Sifter(self.grid, self.bounds)
         self.box_cost = _BOX_COST + self.bounds.cost + 3 * region_cost(scan)
 
     def test(self, boxes: Boxes, known: KnownFront) -> Survivors:
+        stop_if_abandoned()
         problem, sides = self.scan.problem, self.grid.sides(boxes)
         ends, first = self.grid.corners(boxes, self.bounds.quantities.height)
         best, possible, scores, *_ = image = self.bounds.image(ends)
@@ -58,43 +70,58 @@ class Pruner:
                 least, most = problem.distance_bounds(own[0], own[1])
                 scores[:, left] += self.bounds.widths(own) * _EDGE_WEIGHT * ~(most <= problem.largest)
             left = left[~(least > problem.largest)]
-        sides = sides.take(left, axis=1)
-        return Survivors(left, sides, self.leaves.cost(sides), self.bounds.on_axes(ends, scores), Counts(pruned=pruned))
-
-    def branch(self, boxes: Boxes, known: KnownFront, leaf_cost: float) -> tuple[Boxes, Boxes, Counts]:
-        """Of the boxes that survive: those that cost at most `leaf_cost` or are one point, and the others' halves."""
-        stop_if_abandoned()
-        left, sides, costs, scores, dropped = self.test(boxes, known)
-        small = (costs <= leaf_cost) | (sides[0] * sides[1] == 1)
-        return boxes.take(left[small], axis=0), self.grid.halves(boxes, left[~small], scores), dropped
+        costs, spent = self.leaves.cost(sides.take(left, axis=1)), np.full(len(boxes), self.box_cost)
+        survivors = Survivors(left, sizes[left], costs, boxes[:0], self.bounds.on_axes(ends, scores), spent, pruned)
+        return self._sifted(boxes, image, known, survivors)
 
     def search(
         self, roots: Boxes, known: KnownFront, leaf_cost: float, room: int, stride: int
     ) -> tuple[Counts, Points]:
         """Go depth first through these boxes, for the front of their points that `known` does not beat."""
-        counts, stack, waiting = Counts(), roots, roots[:0]
+        counts, stack, waiting = Counts(), roots, (roots[:0], roots[:0])
         archive = self.scan.archive(known.boxes, room, patient=True)
         while len(stack):
-            leaves, halves, dropped = self.branch(stack[-CHUNK:], known, leaf_cost)
-            stack, waiting = np.concatenate([stack[:-CHUNK], halves]), np.concatenate([waiting, leaves])
-            counts += dropped
-            sides = self.grid.sides(waiting)
-            stops, start = np.cumsum(sides[0] * sides[1]), 0
-            while start < len(waiting):
-                stop = int(np.searchsorted(stops, self.leaves.capacity + (stops[start - 1] if start else 0), "right"))
-                if stop == len(waiting) and len(stack):
-                    break
-                stop_if_abandoned()
-                predicted = self.leaves.predict(waiting[start:stop], sides[:, start:stop].copy())
-                found, points = self.selector.select(predicted, known.dominance_filter, stride, known.unbeaten)
-                archive.add(points)
-                counts, start = counts + found, stop
-            waiting = waiting[start:]
+            left, sizes, costs, points, scores, _, pruned = self.test(boxes := stack[-CHUNK:], known)
+            small = (costs <= leaf_cost) | (sizes == 1)
+            stack = np.concatenate([stack[:-CHUNK], self.grid.halves(boxes, left[~small], scores)])
+            # Single points have a routine of their own.
+            waiting = np.concatenate([waiting[0], boxes[left[small]]]), np.concatenate([waiting[1], points])
+            counts += Counts(pruned=pruned)
+            if not len(stack) or sum(map(len, waiting)) >= CHUNK // 4:
+                counts += self._predict(waiting[0], known, archive, stride)
+                counts += self._predict(waiting[1], known, archive, stride)
+                waiting = roots[:0], roots[:0]
         return counts, archive.front()
 
     def exactly(self, numbers: Ints) -> Points:
-        """Those of these grid points that are feasible, with the values that a leaf gives them."""
-        boxes, nothing = self.grid.single(self.scan.places(numbers)), self.selector.no_filter
-        parts = [boxes[start : start + CHUNK] for start in range(0, len(boxes), CHUNK)]
-        found = [self.selector.select(self.leaves.predict(one, self.grid.sides(one)), nothing)[1] for one in parts]
-        return Points.joined([self.scan.no_points(), *found])
+        """The front of those of these grid points that are feasible, with the values that a scan gives them."""
+        archive = self.scan.archive(None, len(numbers), patient=True)
+        self._predict(self.grid.single(self.scan.places(numbers)), KnownFront(self.scan.no_points(True)), archive, 0)
+        return archive.front()
+
+    def _sifted(self, boxes: Boxes, image: Image, known: KnownFront, survivors: Survivors) -> Survivors:
+        """Put in place of each small box the points of it that are left, if those are few."""
+        left, sizes, costs, _, scores, spent, pruned = survivors
+        efforts = sizes * self._sifter.cost
+        tried = np.flatnonzero(efforts <= np.minimum(_SIFTING_BOXES * self.box_cost, _SIFTING_SHARE * costs))
+        if not len(tried):
+            return survivors
+        most = (
+            np.minimum(costs[tried], (2 * self.box_cost + efforts[tried]) / _GAIN_BY_HALVING) / self.leaves.single_cost
+        )
+        counts, points = self._sifter.sift(boxes, image, left[tried], sizes[tried], most, known.dominance_filter)
+        few = counts <= most
+        spent[left[tried]] += efforts[tried] + counts * few * self.leaves.single_cost
+        whole = np.delete(np.arange(len(left)), tried[few])
+        pruned += int(sizes[tried[few]].sum()) - len(points)
+        return Survivors(left[whole], sizes[whole], costs[whole], points, scores, spent, pruned)
+
+    def _predict(self, leaves: Boxes, known: KnownFront, archive: Archive, stride: int) -> Counts:
+        counts, sides = Counts(), self.grid.sides(leaves)
+        for batch in batches(sides[0] * sides[1], self.leaves.capacity):
+            stop_if_abandoned()
+            predicted = self.leaves.predict(leaves[batch], sides[:, batch].copy())
+            found, points = self.selector.select(predicted, known.dominance_filter, stride, known.unbeaten)
+            archive.add(points)
+            counts += found
+        return counts

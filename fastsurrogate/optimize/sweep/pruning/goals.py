@@ -1,6 +1,7 @@
 """What bounds on its quantities say about a box: whether it can hold a point of the front, and where to cut it."""
 
 import itertools
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -16,39 +17,46 @@ _SLOPE_COST = 4.0
 _CUTS = ((32,), (8, 4), (4, 4, 4))
 # How many values of pieces are judged at once, so that they stay in the processor's cache.
 _PIECE_VALUES = 2**16
+_LARGEST = np.finfo(np.float64).max
 
 
 class Image(NamedTuple):
     """What the goals make of m boxes.
 
     `best` (k, m) is the least that each minimised objective can be, and `possible` says where the limits may hold.
-    `scores` (inputs, m) is how much of the doubt is due to each input. `bounds` and `slabs` are those of the sources.
+    `scores` (inputs, m) is how much of the doubt is due to each input. `slabs` are those of the `sources`.
     """
 
     best: Floats
     possible: Bools
     scores: Floats
-    bounds: Floats
+    sources: Sources
     slabs: Floats
 
 
 class GoalBounds:
-    """`layout` has the limits. `cost` is roughly the nanoseconds that one box takes. It pickles."""
+    """`layout` has the limits. `cost` is roughly the nanoseconds that one box takes.
+
+    `in_pieces` says whether the boxes' planes are of use, and `capacity` how many pieces to judge at once.
+    """
 
     def __init__(self, quantities: Quantities, layout: Screening) -> None:
         self.quantities, self.problem = quantities, (problem := quantities.problem)
         height, sources = quantities.height, len(quantities.sources)
+        self.capacity = max(_PIECE_VALUES // len(problem.needed), 4096)
+        self._room: dict[int, Floats] = {}
         self._steered = problem.sources(problem.objectives)
         limits = zip(layout.limited.tolist(), layout.ranges.tolist(), strict=True)
         self._limits = [(row, a, b, problem.sources([row])) for row, (a, b) in limits if row != problem.distance]
         # Ends, seen as a batch of twice the height, pass this where some value between them might.
         sides = [((row, -np.inf, most), (row + height, least, np.inf)) for row, least, most, _ in self._limits]
-        rows, *ranges = zip(*itertools.chain(*sides), strict=True)
+        tests = [(row, least, most) for row, least, most in itertools.chain(*sides) if min(-least, most) < _LARGEST]
+        rows, ranges = np.array([row for row, _, _ in tests], np.int64), np.array([ends for _, *ends in tests])
         objectives = layout.objectives + height * (layout.signs < 0)
-        self._layout = Screening(np.array(rows), np.array(ranges).T.copy(), objectives, layout.signs)
+        self._layout = Screening(rows, ranges.reshape(-1, 2), objectives, layout.signs)
         # Pieces tell nothing new of a single source, and a mean over a scatter has no plane.
-        self._in_pieces = sources > 1 and problem.scatter is None and problem.margin is None
-        self._cuts = np.array(_CUTS[min(sources - 2, 2)] if self._in_pieces else (), dtype=float)
+        self.in_pieces = sources > 1 and problem.scatter is None and problem.margin is None
+        self._cuts = np.array(_CUTS[min(sources - 2, 2)] if self.in_pieces else (), dtype=float)
         centres = itertools.product(*((2 * np.arange(parts) + 1) / parts - 1 for parts in self._cuts))
         self._centres = np.array(list(centres)).T.copy()
         self.cost = quantities.cost * (problem.scatter.offsets.shape[1] if problem.scatter else 1)
@@ -71,24 +79,37 @@ class GoalBounds:
             slabs = np.empty((len(weights), SLOPES + len(self._cuts), count))
             scores = self._scores(ends, sources, weights, slabs)
         best = ends.reshape(-1, count)[self._layout.objectives] * self._layout.signs[:, None]
-        return Image(best, possible, scores, sources.bounds, slabs)
+        return Image(best, possible, scores, sources, slabs)
 
     def uncovered(self, image: Image, chosen: Ints, dominance_filter: DominanceFilter) -> Ints:
         """Those of the chosen boxes whose image has a piece that may be feasible and that passes the filter."""
-        if not self._in_pieces:
+        if not self.in_pieces:
             return chosen
         quantities, pieces = self.quantities, self._centres.shape[1]
-        size = max(_PIECE_VALUES // (pieces * len(self.problem.needed)), 64)
+        size, bounds, rows = max(self.capacity // pieces, 1), image.sources.bounds, np.array(quantities.sources)
         uncovered = np.zeros(len(chosen), dtype=bool)
         for start in range(0, len(chosen), size):
             some = chosen[start : start + size]
-            ends = np.empty((2, quantities.height, len(some) * pieces))
-            cover(image.slabs, image.bounds, some, self._cuts, self._centres, np.array(quantities.sources), ends)
-            with np.errstate(all="ignore"):
-                quantities.derive(ends)
-            passing = dominance_filter.screen(ends.reshape(2 * quantities.height, -1), self._layout)[1]
-            uncovered[start + passing // pieces] = True
+            ends = self.room_for(len(some) * pieces)
+            cover(image.slabs, bounds, some, self._cuts, self._centres, rows, ends)
+            uncovered[start + self.passing(ends, image, dominance_filter) // pieces] = True
         return chosen[uncovered]
+
+    def room_for(self, pieces: int) -> Floats:
+        """For their ends, until this thread's next call. Fresh memory would take as long to fault in as to fill."""
+        size, thread = 2 * self.quantities.height * pieces, threading.get_ident()
+        if len(self._room.get(thread, ())) < size:
+            self._room[thread] = np.empty(size + size // 4)
+        return self._room[thread][:size].reshape(2, -1, pieces)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_room": {}}
+
+    def passing(self, ends: Floats, image: Image, dominance_filter: DominanceFilter) -> Ints:
+        """Which pieces of the image, whose sources have these `ends`, may be feasible and pass the filter."""
+        with np.errstate(all="ignore"):
+            self.quantities.derive(ends, image.sources.hull)
+        return dominance_filter.screen(ends.reshape(2 * self.quantities.height, -1), self._layout)[1]
 
     def widths(self, ends: Floats) -> Floats:
         """(inputs, m): the boxes' half-widths, in units of each input's spread."""

@@ -12,7 +12,7 @@ import numpy as np
 from ...._arrays import Floats, Ints
 from ...._compiled.backend.lanes import WIDTH
 from ...._compiled.bounds.boxes import numbers_at, unfold
-from ...._compiled.bounds.leaves import COLUMNS_AT_ONCE, MOST_COLUMNS, box_means
+from ...._compiled.bounds.leaves import COLUMNS_AT_ONCE, MOST_COLUMNS, box_means, point_means
 from ....models.kernel.expansion import KernelExpansion
 from ....space.tiles import TILE_POINTS
 from ..costs import PRODUCT_COST, centres_if_folded, mean_cost, point_cost, region_cost
@@ -24,7 +24,7 @@ _UNFOLD_COST, _LEAF_COST = 0.8, 100.0
 
 
 class Leaves:
-    """It predicts up to `capacity` points at once. It pickles, and may be used by many threads."""
+    """It predicts up to `capacity` points at once, and a leaf of one point in about `single_cost` nanoseconds."""
 
     def __init__(self, scan: Scan, grid: SortedGrid) -> None:
         self.scan, self.grid, problem = scan, grid, scan.problem
@@ -37,6 +37,7 @@ class Leaves:
         self._kernel_cost = sum(mean_cost(problem.responses[row].fitted) for row in self._folded)
         self._product_cost = PRODUCT_COST * sum(centres_if_folded(scan, row) for row in self._folded)
         self._point_cost = _UNFOLD_COST * len(self._inputs) + point_cost(scan) + region_cost(scan)
+        self.single_cost = _LEAF_COST + 1.7 * self._kernel_cost + self._point_cost
 
     def cost(self, sides: Ints) -> Floats:
         """Roughly the nanoseconds that boxes with these `sides` take, or infinity if they are too large for leaves."""
@@ -68,7 +69,10 @@ class Leaves:
                     for own, (axis, table) in zip(codes, tables.items(), strict=True):
                         unfold(boxes, side, axis, count, table, own)
                     operands += [packed, codes]
-                box_means(operands[0], operands[1], operands[2], operands[3], sides, batch[row])
+                if len(boxes) == batch.shape[1]:
+                    point_means(operands[0], operands[1], operands[2], operands[3], batch[row])
+                else:
+                    box_means(operands[0], operands[1], operands[2], operands[3], sides, batch[row])
                 response.transform.invert(batch[row])
             else:
                 response.predict(batch, batch[row])
@@ -84,16 +88,11 @@ class Leaves:
     def _parts(self) -> dict[int, list[tuple[Floats, dict[int, Floats]]]]:
         """For each folded response and each side: its packed factor, and by axis the codes that this takes."""
         parts: dict[int, list[tuple[Floats, dict[int, Floats]]]] = {row: [] for row in self._folded}
-        rows, (firsts, lasts) = self.scan.rows, self.grid.whole[0]
+        rows = self.scan.rows
         for row in self._folded:
             response = self.scan.problem.responses[row]
             function = cast(KernelExpansion, response.fitted)
-            table = np.concatenate(
-                [
-                    response.recoded(own, self.grid.codes[a : b + 1])
-                    for own, a, b in zip(rows, firsts, lasts, strict=True)
-                ]
-            )
+            table = np.concatenate([response.recoded(*pair) for pair in zip(rows, self.grid.axes(), strict=True)])
             for side, constant in zip(self._sides, (0.0, function.weights[-1]), strict=True):
                 axes = [axis for axis in side.tolist() if rows[axis] in response.inputs]
                 packed = function._part([response.inputs.index(rows[axis]) for axis in axes], constant)

@@ -24,11 +24,13 @@ class Sources(NamedTuple):
     """`bounds` (sources, 2, m) and `planes` (sources, 2 + inputs, m), as in `_compiled.bounds.images`.
 
     `shares` has, by a response's position, each of its own inputs' share of its plane's error, where that is known.
+    `hull` (sources, 2) has the least and the most of all the bounds.
     """
 
     bounds: Floats
     planes: Floats
     shares: dict[int, Floats | None]
+    hull: Floats
 
 
 class Quantities:
@@ -79,12 +81,12 @@ class Quantities:
             ends[:, row] = settled(widened(total / problem.scatter.offsets.shape[1], size))
         return sources
 
-    def derive(self, ends: Floats) -> None:
-        """From the ends of the sources to those of every needed row, in the user's units."""
+    def derive(self, ends: Floats, hull: Floats) -> None:
+        """From the ends of the sources, which lie within their `hull`, to those of every needed row."""
         for row in self._enclosures:
             transform, own = self.problem.responses[row].transform, ends[:, row]
-            start, end = transform.straight
-            if not (transform.bare.is_identity and start <= own[0].min() and own[1].max() <= end):
+            (start, end), (least, most) = transform.straight, hull[self.sources.index(row)]
+            if not (transform.bare.is_identity and start <= least and most <= end):
                 # Only where the inverse changes a value can it round, and ties must stay ties.
                 plain = (own >= start) & (own <= end) & transform.bare.is_identity
                 size = max((abs(end) for end in transform.range if np.isfinite(end)), default=0.0) + 1e-300
@@ -93,10 +95,15 @@ class Quantities:
             if row >= self.problem.inputs:
                 ends[:, row] = tree_ends(tree, ends)
 
+    def even_codes(self, row: int, codes: Floats) -> Floats:
+        """An input's codes, as the planes' s runs evenly with them."""
+        users = [self.problem.responses[user] for user, rows in self._recoded.items() if row in rows]
+        return users[0].recoded(row, codes) if users else codes
+
     def _fill_at(self, ends: Floats) -> Sources:
         problem, count = self.problem, ends.shape[2]
         shape = len(self.sources), SLOPES + problem.inputs, count
-        bounds, planes, shares = sources = Sources(np.empty((shape[0], 2, count)), np.zeros(shape), {})
+        bounds, planes, shares = np.empty((shape[0], 2, count)), np.zeros(shape), {}
         for position, (row, plane) in enumerate(zip(self.sources, planes, strict=True)):
             if row < problem.inputs:
                 low, high = bounds[position] = ends[:, row]
@@ -109,8 +116,8 @@ class Quantities:
             for source in sorted(set().union(*self._recoded.values()) - self._recoded.get(row, set())):
                 plane[ERROR] += np.abs(plane[SLOPES + source])
                 plane[SLOPES + source] = 0.0
-        self.derive(ends)
-        return sources
+        self.derive(ends, hull := np.array([bounds[:, 0].min(axis=1), bounds[:, 1].max(axis=1)]).T)
+        return Sources(bounds, planes, shares, hull)
 
     def _enclose(self, row: int, ends: Floats, bounds: Floats, plane: Floats) -> Floats | None:
         problem, response, count = self.problem, self.problem.responses[row], ends.shape[2]

@@ -21,11 +21,11 @@ from ..scanning import Scan
 from ..selection import Counts, Selector
 from .boxes import Boxes
 from .branching import CHUNK, Pruner
-from .estimate import estimate
+from .estimate import deal, estimate
 
 # In nanoseconds: the work of one task, if that makes no more than the most tasks.
-_SHORTEST_TASK, _LONGEST_TASK, _MOST_TASKS = 3e7, 2e8, 4096
-_ROOTS_PER_TASK, _MOST_IN_ROUND, _PARCELS = 64, 512, 64
+_SHORTEST_TASK, _LONGEST_TASK, _MOST_TASKS = 3e7, 3e8, 4096
+_MOST_IN_ROUND, _PARCELS = 512, 64
 # The share of a sweep's work that goes into finding good points first, and the nanoseconds of the first try.
 _OUTLINE_SHARE, _FIRST_OUTLINE = 0.1, 5e6
 _MOST_KNOWN = 2**17
@@ -55,12 +55,11 @@ class PrunedSweep:
             if effort < spent / 2 or (self.cost > 0.9 * before and spent > 0.01 * self.cost):
                 break
         self._leaf_cost = min(self._leaf_cost, scan_cost(scan) / _FEWEST_LEAVES)
-        self.steps = min(math.ceil(self.cost / np.clip(self.cost / 128, _SHORTEST_TASK, _LONGEST_TASK)), _MOST_TASKS)
+        self.steps = min(math.ceil(self.cost / np.clip(self.cost / 48, _SHORTEST_TASK, _LONGEST_TASK)), _MOST_TASKS)
 
     def run(self, archive: Archive, executor: Executor | None, advance: Callable[..., None]) -> Counts:
-        roots, counts = self._roots()
-        roots = np.random.default_rng(0).permutation(roots)
-        tasks = [roots[first :: self.steps].copy() for first in range(self.steps)]
+        tasks, pruned = deal(self.pruner, self._known, self._leaf_cost, self.steps)
+        counts = Counts(pruned=pruned)
         known, done, stride = self._known, 0, self.pruner.selector.stride(self.cost / 20, self.cost)
         room = int(np.clip(self.cost / 2e4, 1024, _MOST_KNOWN))
 
@@ -81,17 +80,6 @@ class PrunedSweep:
             if done < len(tasks):
                 known = known.joined([points for _, points in results], room)
         return counts
-
-    def _roots(self) -> tuple[Boxes, Counts]:
-        """Go breadth first until there are boxes enough that an even deal of them is an even share of the work."""
-        boxes, leaves, counts = self.pruner.grid.whole, self.pruner.grid.whole[:0], Counts()
-        branch = partial(self.pruner.branch, known=self._known, leaf_cost=self._leaf_cost)
-        while self.steps > 1 and len(boxes) and len(boxes) + len(leaves) // 8 < _ROOTS_PER_TASK * self.steps:
-            small, halves, dropped = zip(
-                *parallel_map(branch, np.array_split(boxes, -(-len(boxes) // 1024))), strict=True
-            )
-            boxes, leaves, counts = np.concatenate(halves), np.concatenate([leaves, *small]), sum(dropped, counts)
-        return np.concatenate([boxes, leaves]), counts
 
 
 def _search_all(search: Search, tasks: list[Boxes]) -> list[tuple[Counts, Points]]:
