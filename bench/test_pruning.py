@@ -139,7 +139,7 @@ def test_never_much_slower_than_a_scan(figure, time_ratios, name):
 
 @pytest.mark.parametrize(("rows", "problems"), [(30, 5), (200, 3), (1000, 1)])
 def test_confidence(figure, rows, problems):
-    """Each problem is swept with the limit on an objective's good side, and with one that the whole front presses on."""
+    """Each problem is swept with its limit on an objective's good side, and with the front pressing on it."""
 
     def worst():
         ratios = []

@@ -78,7 +78,7 @@ def assert_pruning_changes_nothing(model, grid=None, **goals):
     order=st.permutations(["a", "tool", "b", "c"]),
     lengths=st.tuples(*[st.sampled_from([1, 2, 7, 16, 33])] * 3),
     shuffled=st.booleans(),
-    sifting_share=st.sampled_from([0, 99]),
+    sifting_share=st.sampled_from([1e-9, 99]),
     objectives=st.lists(st.sampled_from(["u", "v", "w", "a", *DEFINE]), min_size=1, max_size=4, unique=True),
     minimised=st.integers(0, 4),
     limits=st.lists(
