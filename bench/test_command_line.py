@@ -50,14 +50,28 @@ def test_sweep_beside_a_script(race):
 
 def test_warm_sweep(figure):
     python(*SWEEP)
-    figure("Command line, EDM sweep", "warm", lambda: seconds(*SWEEP), "s", at_most=1.5)
+    figure("Command line, EDM sweep", "warm", lambda: seconds(*SWEEP), "s", at_most=1.0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "design --factor a=0:1 --factor b=0:1 --factor c=0:1 --factor tool=A,B --runs 20",
+        "suggest EDM --inputs material,current,pulse --maximize MRR --limit Ra<=7 --count 4",
+        "sweep EDM --inputs material,current,pulse --target Ra=6 --limit MRR>=10 --tolerance current=0.3",
+    ],
+    ids=["design, 20 runs", "suggest, 4 runs", "optimum with a tolerance"],
+)
+def test_other_commands(figure, request, line):
+    python(*(arguments := ["-m", "fastsurrogate", *(EDM if word == "EDM" else word for word in line.split())]))
+    figure("Command line", request.node.callspec.id, lambda: seconds(*arguments, rounds=2), "s", at_most=2)
 
 
 def test_first_sweep(figure, tmp_path):
     def first():
         return seconds(*SWEEP, rounds=1, NUMBA_CACHE_DIR=str(tmp_path))
 
-    figure("Command line, EDM sweep", "first time", first, "s", at_most=20)
+    figure("Command line, EDM sweep", "first time", first, "s", at_most=8.5)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_a_front_of_a_million_points(figure, front, name):
     values *= np.array([[1], [1], [-1]]) / np.linalg.norm(values, axis=0)
     table = pd.DataFrame(values.T, columns=front.goals.objectives)
     picks = table.iloc[:4].set_axis(front.picks.index)
-    huge = dataclasses.replace(front, table=table, picks=picks, measured=table[:0])
+    huge = dataclasses.replace(front, table=table, picks=picks)
 
     def ours():
         getattr(fs.plot, name)(huge).savefig(io.BytesIO(), format="png")

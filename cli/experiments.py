@@ -89,6 +89,24 @@ class Experiments:
         return {name: value for name, value in settings.items() if value}
 
 
+def settings_for(model: fs.Model, path: Path, reading: options.Reading) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """A file of settings in pieces, each as the model takes it and as it was typed, with the inputs' own names."""
+    from fastsurrogate.io.reading import pieces_as_typed
+
+    # The model knows its levels under any spelling, and the other columns are only handed back.
+    how: dict[str, Any] = reading.keywords() | {"categorical": list(model.levels_), "merge_levels": False}
+    for piece, typed in pieces_as_typed(path, **how):
+        names = list(piece.columns)
+        spelled = {matching(name, names): name for name in model.inputs_ if name not in names}
+        spelled = {own: name for own, name in spelled.items() if own not in model.inputs_}
+        piece, typed = piece.rename(columns=spelled), typed.rename(columns=spelled)
+        for name, levels in model.levels_.items():
+            # Alone in a file, the level 1.10 would pass for the number 1.1, which may be another.
+            if isinstance(levels[0], str) and name in piece.select_dtypes("number"):
+                piece[name] = typed[name]
+        yield piece, typed
+
+
 @contextmanager
 def locating(path: Path) -> Iterator[None]:
     """Name the file of a faulty cell."""

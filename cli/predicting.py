@@ -7,15 +7,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import fastsurrogate as fs
 
 from . import options
-from .arguments import bounds_in, matching
-from .experiments import locating
+from .arguments import bounds_in
+from .experiments import locating, settings_for
 from .options import flag, option
 from .outputs import check_outputs
 from .terminal import counted, data_stream, show_json, tell
@@ -57,22 +57,17 @@ def predict(
         tables = (grid.table(start, start + GRID_PIECE) for start in range(0, total, GRID_PIECE))
         pieces: Iterable[tuple[pd.DataFrame, pd.DataFrame]] = ((table, table) for table in tables)
     else:
-        from fastsurrogate.io.reading import pieces_as_typed
-
-        # The model knows its levels under any spelling, and the other columns are only handed back.
-        how: dict[str, Any] = reading.keywords() | {"categorical": list(model.levels_), "merge_levels": False}
-        total, pieces = _lines_in(data), pieces_as_typed(data, **how)
+        total, pieces = _lines_in(data), settings_for(model, data, reading)
     rows, own_columns = 0, list[str]()
 
     def predicted() -> Iterator[pd.DataFrame]:
         nonlocal rows
         for piece, typed in pieces:
-            spelled = _as_the_model_names_them(model, piece)
             with locating(data or model_file):
-                added = _predictions(model, piece.rename(columns=spelled), std and uncertain, interval)
-            if as_json and out is None:  # JSON has numbers, so the numeric inputs need not stay text.
-                typed = typed.assign(**{k: piece[k] for k in piece if spelled.get(k, k) in _numeric_names(model)})
-            table = typed.rename(columns=spelled | {name: f"{name}_given" for name in added})
+                added = _predictions(model, piece, std and uncertain, interval)
+            if as_json and out is None:
+                typed = _with_numbers(model, piece, typed)
+            table = typed.rename(columns={name: f"{name}_given" for name in added})
             own_columns[:] = [] if data is None else table.columns
             for name, values in added.items():
                 table[name] = values
@@ -113,16 +108,16 @@ def _check_room(out: Path | None, rows: int, responses: int) -> None:
             raise ValueError(f"{out} would take over {needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free")
 
 
-def _as_the_model_names_them(model: fs.Model, table: pd.DataFrame) -> dict[str, str]:
-    """The table's columns that are inputs under another case or spacing."""
-    names = list(table.columns)
-    spelled = {name: matching(name, names) for name in model.inputs_ if name not in names}
-    return {own: name for name, own in spelled.items() if own is not None and own not in model.inputs_}
+def _with_numbers(model: fs.Model, piece: pd.DataFrame, typed: pd.DataFrame) -> pd.DataFrame:
+    """For JSON: the model's numeric columns as numbers, and any other whose spelling that keeps, unlike 007's."""
 
+    def keeps_spelling(name: str) -> bool:
+        pairs = zip(piece[name].dropna(), typed[name][piece[name].notna()], strict=True)
+        return all(str(text).lower() in (str(one).lower(), str(one).removesuffix(".0")) for one, text in pairs)
 
-def _numeric_names(model: fs.Model) -> list[str]:
-    textual = [name for name, levels in model.levels_.items() if isinstance(levels[0], str)]
-    return [name for name in model.inputs_ + model.responses_ if name not in textual]
+    numeric, own = piece.select_dtypes(["number", "bool"]), model.inputs_ + model.responses_
+    names = [name for name in numeric.columns.drop_duplicates(keep=False) if name in own or keeps_spelling(name)]
+    return typed.assign(**{name: piece[name] for name in names})
 
 
 def _predictions(model: fs.Model, piece: pd.DataFrame, std: bool, interval: float | None) -> dict[str, np.ndarray]:

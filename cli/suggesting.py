@@ -7,7 +7,7 @@ import fastsurrogate as fs
 
 from . import options, sheets, study
 from .activity import notices
-from .experiments import locating
+from .experiments import locating, settings_for
 from .findings import write_report
 from .options import option
 from .outputs import check_outputs, same_file
@@ -30,6 +30,8 @@ def suggest(
     as_json: options.Json = False,
 ) -> None:
     """Say what to run next. With no goal, the runs that teach the model most."""
+    import pandas as pd
+
     from fastsurrogate.reporting.findings import Findings, validated
     from fastsurrogate.reporting.next_runs import run_sheet, sheet_columns
     from fastsurrogate.suggestion import suggesting
@@ -43,7 +45,7 @@ def suggest(
         sheets.check_no_results(out, sheet_columns(asked.inputs, asked.responses, asked.goals.get("define", {})))
     model, pool = asked.fitted(), None
     if candidates is not None:
-        pool = fs.read_table(candidates, file_rows=True, categorical=list(model.levels_), merge_levels=False)
+        pool = pd.concat([piece for piece, _ in settings_for(model, candidates, options.Reading())])
     with locating(candidates or data):
         runs = suggesting.suggest(model, count, candidates=pool, random_state=seed, **asked.goals)
     validation = None if report is None else validated(model)

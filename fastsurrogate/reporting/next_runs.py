@@ -21,7 +21,7 @@ def next_runs_table(models: Sequence[Model], runs: pd.DataFrame) -> Table:
     defined = [name for name in runs if name not in [*own, *sheet_columns(inputs, responses, ())]]
     chance = p_limits if p_limits in runs else None
     outcomes = outcome_cells(models, runs, _intervals(models, runs), defined, chance)
-    labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("run", figures(range(1, len(runs) + 1)))
+    labels = (_CANDIDATE, figures(runs.index)) if _is_chosen(runs) else ("next", figures(range(1, len(runs) + 1)))
     columns: Columns = [labels, *setting_cells(models, runs).items(), *outcomes.items(), ("why", figures(runs[reason]))]
     return table_of("Runs to make next", columns, remarks=1, notes=explanations(outcomes, chance), turns=True)
 

@@ -146,6 +146,7 @@ def test_a_files_own_cells_come_back_as_typed(command, saved, folder):
     assert [line[: len(own) + 1] for line, own in zip(written, lines, strict=True)] == [f"{own}," for own in lines]
     row = command("predict edm.fsm points.csv --json").json[0]
     assert (row["id"], row["lot"], row["current"]) == ("007", "1.10", 5)
+    assert command("predict edm.fsm edm.csv --json").json[0]["run"] == 1
 
 
 def test_a_setting_outside_the_runs_is_flagged(command, saved, folder):
@@ -167,3 +168,10 @@ def test_a_surface_shows_its_terms(command, edm):
     terms = fs.ResponseSurface().fit(edm[0], edm[1]["Ra"]).terms_.loc["Ra"]
     assert {one["term"]: one["p"] for one in command(f"{line} --json").json["terms"]} == pytest.approx(dict(terms["p"]))
     assert "current*pulse" in command(line).out
+
+
+def test_a_level_that_looks_like_another_number_keeps_its_spelling(command, folder):
+    (folder / "runs.csv").write_text("lot,y\n1.1,1\n1.1,1.2\n1.10,10\n1.10,10.2\n")
+    (folder / "points.csv").write_text("Lot\n1.10\n")
+    assert command("fit runs.csv --inputs lot --categorical lot --responses y --model surface --out m.fsm").status == 0
+    assert command("predict m.fsm points.csv --json").json[0]["y"] == pytest.approx(10.1, abs=0.01)

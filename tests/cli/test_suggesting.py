@@ -70,4 +70,4 @@ def test_the_users_own_names_come_first(command):
     line = "suggest runs.csv --inputs reason,p_limits --maximize MRR --limit Ra<=7 --out next.csv"
     assert command(line).status == 0
     header = command(line).out.split("Runs to make next\n")[1].splitlines()[0]
-    assert header.split() == ["run", "reason", "p_limits", "Ra", "MRR", "p_limits_", "why"]
+    assert header.split() == ["next", "reason", "p_limits", "Ra", "MRR", "p_limits_", "why"]
