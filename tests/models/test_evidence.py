@@ -61,6 +61,16 @@ def test_noise_free_data_are_recognised_and_noisy_data_are_not():
         assert fs.GaussianProcess().fit(X, y).noise_std_["y"] > 0.03
 
 
+def test_slight_noise_is_seldom_taken_for_none():
+    exact = 0
+    for seed in range(30):
+        random, X = np.random.default_rng(seed), hypercube(30, 4, seed)
+        y = X @ random.normal(size=4) + ((X @ random.normal(0, 0.35, (4, 4))) * X).sum(axis=1)
+        y = y + 0.4 * np.sin(X @ random.normal(size=4) + 1)
+        exact += fs.GaussianProcess().fit(X, y + random.normal(0, 0.05 * y.std(), 30)).noise_std_["y"] < 1e-6
+    assert exact <= 3
+
+
 def test_copied_rows_do_not_rule_out_noise():
     X = hypercube(25, 2)
     y = X[:, 0] + np.random.default_rng(0).normal(scale=0.2, size=25)

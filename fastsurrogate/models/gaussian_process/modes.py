@@ -23,10 +23,12 @@ _FLAT = {"rbf": (14.0, 1.2), "matern52": (10.0, 2.4), "matern32": (8.0, 2.4)}
 # A fit that leaves this log variance to noise is tried again from these log length scales, given enough rows.
 _MOSTLY_NOISE, _RIPPLE_LENGTHS, _ENOUGH_FOR_RIPPLES = -1.0, (-1.2, -3.2), 20
 # Prior log odds. The RBF kernel is quicker to predict with, and taking noise for structure is the worse mistake.
-_MATERN_ODDS, _NOISE_FREE_ODDS = -1.0, -3.0
+_MATERN_ODDS, _BROAD_ODDS, _NOISE_FREE_ODDS = -1.0, -2.0, -3.0
+# The log variance from which a noise is sought beside a noise-free mode.
+_SLIGHT_NOISE = -7.0
 # These only save time. A noise whose log variance is known this well is there. No noise-free mode will win where the
 # first is this many nats behind the same kernel's noisy one.
-_CERTAIN_NOISE, _OUT_OF_REACH = 0.25, 2.0
+_CERTAIN_NOISE, _OUT_OF_REACH = 0.25, 4.0
 
 
 class Mode(NamedTuple):
@@ -54,7 +56,8 @@ def descend(objective: Objective, hypothesis: Hypothesis, start: Floats) -> Mode
     if evidence == -math.inf or not bayes:
         return Mode(hypothesis, theta, evidence)
     occam, noise_doubt = objective.laplace(theta)
-    odds = _MATERN_ODDS * (hypothesis.kernel != "rbf") + _NOISE_FREE_ODDS * hypothesis.noise_free
+    odds = _MATERN_ODDS * (hypothesis.kernel != "rbf") + _BROAD_ODDS * hypothesis.broad
+    odds += _NOISE_FREE_ODDS * hypothesis.noise_free
     error = np.abs(objective.alpha / objective.precision).sum() / objective.problem.size
     return Mode(hypothesis, theta, evidence + occam + odds, noise_doubt, error)
 
@@ -66,7 +69,9 @@ def explore(objective: Objective, kernels: Sequence[str], starts: list[Floats], 
         # With no prior, a weak input's length scale runs off while the noise still hides it, and never returns.
         held = descend(objective, Hypothesis(kernels[0], short=True), starts[0])
         return [held._replace(hypothesis=Hypothesis(kernels[0]))]
-    modes = [likeliest([descend(objective, Hypothesis(one, exact), start) for start in starts]) for one in kernels]
+    modes = [
+        likeliest([descend(objective, Hypothesis(one, exact, exact), start) for start in starts]) for one in kernels
+    ]
     mostly_noise = not plan.known_noise and min(mode.theta[NOISE] for mode in modes) > _MOSTLY_NOISE
     if mostly_noise and objective.problem.size >= _ENOUGH_FOR_RIPPLES:
         modes.append(descend(objective, modes[0].hypothesis, _ripple_start(objective, modes[0].hypothesis)))
@@ -76,14 +81,19 @@ def explore(objective: Objective, kernels: Sequence[str], starts: list[Floats], 
 
 
 def noise_free_modes(objective: Objective, kernels: Sequence[str], noisy: list[Mode]) -> list[Mode]:
-    """Those that may rival the `noisy` ones. The last kernel is tried first."""
+    """Those that may rival the `noisy` ones and, if one does, a noisy one like it. The last kernel goes first."""
     if objective.problem.scatter or max(mode.noise_doubt for mode in noisy) <= _CERTAIN_NOISE:
         return []
     modes = [_flat_mode(objective, kernels[-1])]
     rival = likeliest([mode for mode in noisy if mode.hypothesis.kernel == kernels[-1]])
     if modes[0].evidence > rival.evidence - _OUT_OF_REACH:
-        modes.append(descend(objective, noisy[0].hypothesis._replace(noise_free=True), noisy[0].theta))
+        modes.append(descend(objective, noisy[0].hypothesis._replace(broad=True, noise_free=True), noisy[0].theta))
         modes += [_flat_mode(objective, kernel) for kernel in kernels[:-1]]
+    if (best := likeliest(modes)).evidence > likeliest(noisy).evidence:
+        # It may owe its lead to the broad prior, and not to the lack of noise.
+        start = best.theta.copy()
+        start[NOISE] = _SLIGHT_NOISE
+        modes.append(descend(objective, best.hypothesis._replace(noise_free=False), start))
     return modes
 
 
@@ -95,7 +105,7 @@ def _flat_mode(objective: Objective, kernel: str) -> Mode:
     start, (signal, length) = _typical(objective), _FLAT[kernel]
     start[SIGNAL] = signal
     start[objective.problem.length_of] += length
-    return descend(objective, Hypothesis(kernel, noise_free=True, warps=kernel != "rbf"), start)
+    return descend(objective, Hypothesis(kernel, broad=True, noise_free=True, warps=kernel != "rbf"), start)
 
 
 def likeliest(modes: list[Mode]) -> Mode:

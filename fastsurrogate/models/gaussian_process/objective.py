@@ -22,9 +22,10 @@ _BETWEEN_PAUSES = 2e9
 
 
 class Hypothesis(NamedTuple):
-    """What is held through one descent. `short` keeps length scales within a few typical ones."""
+    """What is held through one descent. `broad` takes the wider prior, and `short` bounds the length scales."""
 
     kernel: str
+    broad: bool = False
     noise_free: bool = False
     warps: bool = True
     short: bool = False
@@ -90,7 +91,7 @@ class Objective:
         self._steps_at_once = max(int(_BETWEEN_PAUSES / step), 1)
 
     def assume(self, hypothesis: Hypothesis) -> None:
-        self.prior = priors.prior(self.form.plan, hypothesis.noise_free, hypothesis.warps, hypothesis.short)
+        self.prior = priors.prior(self.form.plan, *hypothesis[1:])
         self.problem = self.problem._replace(floor=noise_floor(self.problem.size, hypothesis.noise_free))
         self.work.spec[KIND] = KINDS[hypothesis.kernel]
         np.multiply(self.form.warp_unit, STRETCH[KINDS[hypothesis.kernel]], out=self.problem.stretch)

@@ -35,7 +35,8 @@ def discounting_outliers(options: FitOptions, readings: Readings, measured: Floa
     whole = trusted = fit_posterior(options, readings)
     everything = kept = np.arange(len(measured))
     for _ in range(min(len(measured) // _ROWS_PER_PASS, _MOST_PASSES)):
-        if not (worst := _suspects(trusted)).size:
+        worst = _suspects(trusted)
+        if not worst.size or not _worth_a_trial(trusted.posterior, measured[kept], worst):
             break
         kept = np.delete(kept, worst)
         trusted = fit_posterior(options, readings.subset(kept))
@@ -79,6 +80,14 @@ def _surprise(fit: Fit) -> Floats:
     return surprise
 
 
+def _worth_a_trial(function: Posterior, measured: Floats, suspects: Ints) -> bool:
+    """A simulator's extremes are often suspects, and never guilty unless their size suggests a slipped point."""
+    if function.calibration.known_noise or function.replicates.scatter or _look_typed(measured):
+        return True
+    sizes, others = np.abs(measured[suspects]), np.abs(np.delete(measured, suspects))
+    return bool(sizes.max() > 2 * others.max() or 2 * sizes.min() < others.min())
+
+
 def _judged(
     trusted: Fit, readings: Readings, suspects: Ints, measured: Floats, transform: Transform
 ) -> tuple[Floats, Bools]:
@@ -104,8 +113,8 @@ def _judged(
 
 
 def _look_typed(measured: Floats) -> bool:
-    rounded = [float(f"{one:.{_MOST_TYPED_DIGITS}g}") for one in measured.tolist()]
-    return bool(np.isclose(rounded, measured, rtol=1e-14, atol=0).mean() > 0.9)
+    rounded = np.array([float(f"{one:.{_MOST_TYPED_DIGITS}g}") for one in measured.tolist()])
+    return bool(np.mean(np.abs(rounded - measured) <= 1e-14 * np.abs(measured)) > 0.9)
 
 
 def _shows_noise(function: Posterior, typed: bool) -> bool:

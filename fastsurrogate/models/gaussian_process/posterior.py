@@ -1,5 +1,6 @@
 """One response's Gaussian process: a kernel expansion that knows how uncertain it is."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Self
@@ -62,10 +63,16 @@ class Posterior(KernelFit):
         np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), 0.0) + noise * self.calibration.noise)
         return covariance * self.unit**2
 
+    def covariance_with(self, anchors: Floats) -> Callable[[Floats], Floats]:
+        count, depth, (prior, gain) = anchors.shape[1], self.depth, self.spreads[0][[products.PRIOR, products.GAIN]]
+        weights = self.unit**2 * np.hstack((prior * np.eye(count), -gain * self._explaining(anchors)))
+        centres = np.hstack((anchors, self.centres))
+        return lambda codes: weights @ self.basis.features(centres, codes)[: count + depth]
+
     def variance_gradient(self, codes: Floats) -> Floats:
         """(d, m), over `unit` squared."""
         depth, weights = self.depth, np.zeros((codes.shape[1], len(self.weights)))
-        weights[:, :depth] = self._whitened(codes).T * self.solver.signs[:depth] @ self.solver.whitening[:depth, :depth]
+        weights[:, :depth] = self._explaining(codes)
         return -2 * self.spreads[0][products.GAIN] * self.gradient(codes, weights)
 
     def on(self, replicates: Replicates, pseudo_read: Ints) -> Self:
@@ -78,6 +85,11 @@ class Posterior(KernelFit):
     def readings(self, rows: Ints) -> Floats:
         """What these rows were fitted as, on the modelled scale. For a discounted row it is what the others predict."""
         return self.offset + self.unit * self.replicates.row_target[rows]
+
+    def _explaining(self, codes: Floats) -> Floats:
+        """(m, depth): the weights on another point's features that give what the rows explain of the covariance."""
+        depth = self.depth
+        return self._whitened(codes).T * self.solver.signs[:depth] @ self.solver.whitening[:depth, :depth]
 
     def _whitened(self, codes: Floats) -> Floats:
         return (

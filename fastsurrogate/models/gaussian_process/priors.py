@@ -28,9 +28,9 @@ class Spread(NamedTuple):
     most_signal: float
 
 
-_NOISY = Spread(1.5, 0.7, 0.85, 0.6, 0.35, 1e4)
-# Exact readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
-_NOISE_FREE = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e9)
+_USUAL = Spread(1.5, 0.7, 0.85, 0.6, 0.35, 1e4)
+# Precise readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
+_BROAD = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e9)
 # Distances grow with √d, so the typical length scale does too.
 _TYPICAL_LENGTH = 0.85
 # Each slope has a variance of its own (sparsity), which is larger where the kernel finds the input active (heredity).
@@ -77,9 +77,9 @@ def places(plan: Plan) -> Places:
 
 
 @lru_cache(32)
-def prior(plan: Plan, noise_free: bool = False, warps: bool = True, short: bool = False) -> Prior:
+def prior(plan: Plan, broad: bool = False, noise_free: bool = False, warps: bool = True, short: bool = False) -> Prior:
     """The arrays are shared between calls: do not change them."""
-    at, spread = places(plan), _NOISE_FREE if noise_free else _NOISY
+    at, spread = places(plan), _BROAD if broad else _USUAL
     packed = np.zeros((PRIOR_PRECISION + at.size, at.size))
     # θ is its centre plus these loadings times independent draws: its own, and one each that lengths and slopes share.
     loadings = np.eye(at.size, at.size + 2)
