@@ -20,7 +20,8 @@ PAGES = {
     "figures": ("Figures", "report plot"),
     "running": (
         "Notices, errors and threads",
-        "Notice SurrogateWarning CellError NotFittedError InfeasibleError CoarseGridError set_threads get_threads progress",
+        "Notice SurrogateWarning CellError NotFittedError InfeasibleError CoarseGridError "
+        "set_threads get_threads progress",
     ),
 }
 _FIELDS = ("Parameters", "Returns", "Yields", "Raises", "Warns", "Attributes")

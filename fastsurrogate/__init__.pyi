@@ -40,5 +40,7 @@ from .optimize.pareto.exact import pareto_mask as pareto_mask
 from .optimize.sweep.search import sweep as sweep
 from .reporting.report import report as report
 from .space.grid import Grid as Grid
+from .suggestion.campaigning import campaign as campaign
+from .suggestion.suggesting import suggest as suggest
 
 __version__: str
