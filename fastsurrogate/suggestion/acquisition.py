@@ -10,7 +10,6 @@ from .._compiled.suggestion.improvement import log_improvement, undominated_boxe
 from .._trees import Tree
 from ..models.predictive import standard_quantile
 from ..models.surrogate import FittedResponse
-from ..models.transforms import TRANSFORMS, Transform
 from ..optimize.pareto.exact import nondominated
 from ..optimize.problem import Problem
 from .beliefs import Quantities
@@ -47,8 +46,9 @@ class Acquisition:
         wanted = [*(tree or row for tree, row in zip(inner, rows, strict=True)), *ranges]
         self.quantities = Quantities(problem, wanted, history.finished, sources)
         self.signs = np.append(goals.signs, np.ones(len(ranges)))[:, None]
-        self.ends = self._modelled_ends(list(ranges.values()), goals.confidence or 0.5)
-        self.at_runs = self.quantities.at_runs * self.signs
+        self._scatter, self._quantile = problem.scatter, standard_quantile(goals.confidence or 0.5)
+        self.ends = self._modelled_ends(list(ranges.values()))
+        self.at_runs = self._moments(history.finished)[0]
         self.spread = np.array([_spread(values) for values in self.at_runs])[:, None]
         # The most noise of any quantity, as a share of its spread.
         self.noise = float((self.quantities.noise / self.spread).max())
@@ -58,9 +58,10 @@ class Acquisition:
     def anticipate(self, ahead: Floats) -> None:
         """Take these settings as run, with the results that are predicted for them."""
         settings, means, counted = self.history.finished, self.at_runs, self.counted
+        self._has_ahead = bool(ahead.size)
         if ahead.size:
             settings = np.hstack((settings, ahead))
-            means = np.hstack((means, self.quantities.moments(ahead)[0] * self.signs))
+            means = np.hstack((means, self._moments(ahead)[0]))
             counted = np.append(counted, np.ones(ahead.shape[1], dtype=bool))
         values, excess = self._values(means), self._excess(means)
         feasible = np.flatnonzero(counted & (excess == 0) & np.isfinite(values).all(axis=0))
@@ -82,13 +83,12 @@ class Acquisition:
 
     def score(self, settings: Floats, daring: float = 1.0) -> Floats:
         """The log of the expected gain, as a share of the runs' spread. `daring` scales the objectives' uncertainty."""
-        means, stds = self.quantities.moments(settings)
+        means, stds = self._moments(settings)
         own = stds[: self.objectives]
-        if self.objectives > 1:
-            # How far one noisy reading can be expected to move the mean.
+        if self.objectives > 1 or not self._has_ahead:
+            # How far one noisy reading can move the mean. Among runs ahead this would leave no gain near the best.
             own *= own / (np.hypot(own, self.quantities.noise[: self.objectives]) + 1e-300)
         own *= daring
-        means *= self.signs
         stds += 1e-12 * self.spread
         ends, scores = self.ends, np.empty(settings.shape[1])
         if self.history.success is not None:
@@ -100,8 +100,19 @@ class Acquisition:
 
     def promises(self, setting: Floats) -> bool:
         """Whether the prediction for one setting meets the limits and adds to the front."""
-        means = self.quantities.moments(setting)[0] * self.signs
+        means = self._moments(setting)[0]
         return not (self._excess(means).item() or (self.front <= self._values(means)).all(axis=0).any())
+
+    def _moments(self, settings: Floats) -> tuple[Floats, Floats]:
+        means, stds = self.quantities.moments(settings)
+        if self._scatter is not None:
+            scattered, limited = self.quantities.scattered(settings, self._scatter), slice(self.objectives, None)
+            means, noise = scattered.mean(axis=2), self.quantities.noise[limited]
+            # The ends allow for the noise. What the scatter adds to it moves the mean towards the nearer one.
+            towards = np.where(self.ends[:, 1:] - means[limited] < means[limited] - self.ends[:, :1], 1.0, -1.0)
+            means[limited] += towards * self._quantile * (np.hypot(scattered[limited].std(axis=2), noise) - noise)
+        means *= self.signs
+        return means, stds
 
     def _values(self, means: Floats) -> Floats:
         return np.where(self.folded[:, None], np.abs(means[: self.objectives]), means[: self.objectives])
@@ -124,25 +135,20 @@ class Acquisition:
         self.knots = np.hstack((np.sort(self.front), reference))[:, : self.boxes.max(initial=1)].copy()
         self.slopes = np.ones(self.knots.shape) / spread
         for place in range(self.objectives) if self.objectives > 1 else ():
-            if not (transform := self._transform(place)).is_identity:
+            if not (transform := self.quantities.transform(place)).is_identity:
                 # Volumes are in the user's units, with the transform taken as straight between knots.
                 knots = self.knots[place] * self.signs[place]
                 slopes = transform.slope((knots + np.append(knots[0], knots[:-1])) / 2) + 1e-300
                 self.slopes[place] *= slopes / slopes.mean()
 
-    def _transform(self, place: int) -> Transform:
-        wanted = self.quantities.wanted[place]
-        is_response = self.quantities.is_response(wanted)
-        return self.quantities.beliefs[wanted].source.transform if is_response else TRANSFORMS[None]()
-
-    def _modelled_ends(self, ranges: list[tuple[float, float]], confidence: float) -> Floats:
+    def _modelled_ends(self, ranges: list[tuple[float, float]]) -> Floats:
         """Where each limited quantity's underlying value must lie for a measurement to meet its limits."""
         ends = np.empty((len(ranges), 2))
         for place, (low, high) in enumerate(ranges, self.objectives):
-            transform = self._transform(place)
+            transform = self.quantities.transform(place)
             (least, most), (start, end) = transform.range, transform.modelled_range(low, high)
             start, end = -math.inf if low <= least else start, math.inf if high >= most else end
-            margin = min(standard_quantile(confidence) * self.quantities.noise[place, 0], 0.45 * (end - start))
+            margin = min(self._quantile * self.quantities.noise[place, 0], 0.45 * (end - start))
             ends[place - self.objectives] = start + margin, end - margin
         return ends
 

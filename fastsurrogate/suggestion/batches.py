@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..notices import Notice
 from ..optimize.problem import Problem
 from .acquisition import Acquisition
 from .history import History, matches
-from .neighbourhood import around
+from .neighbourhood import Neighbourhood, around
 from .options import Options
 
 # An expected gain below this share of the runs' standard deviation is little.
@@ -42,48 +42,79 @@ class Choice(NamedTuple):
 
 
 def improving(problem: Problem, history: History, options: Options) -> Iterator[Choice]:
-    """Runs that are expected to do most for the goals, until no setting is left.
+    """Runs that are expected to do most for the goals, until no setting is left."""
+    batch = _Batch(problem, history, options)
+    while (choice := batch.choose()) is not None:
+        yield choice
+        batch.add(choice.setting)
 
-    Expected improvement alone spends most of a small budget far from the best run, so every other run is cautious.
-    """
-    counted, runs = options.holds(history.finished), history.finished.shape[1]
-    whole = Acquisition(problem, history, counted, {})
-    is_met, ahead = whole.is_met, history.under_way
-    # A few runs cannot tell noise from what the model has yet to learn, unless some are repeats.
-    is_informed = runs >= 3 * (problem.inputs + 1)
-    is_noisy = whole.noise > _SLIGHT_NOISE and (
-        is_informed if history.repeats_differ is None else history.repeats_differ
-    )
-    barred = history.failed if is_noisy and not options.is_listed else np.hstack((history.failed, history.finished))
-    neighbourhood = cache(partial(around, whole.good[:, :1], problem, history))
 
-    def best(acquisition: Acquisition, daring: float, corners: Floats | None = None) -> Floats | None:
-        score, taken = partial(acquisition.score, daring=daring), np.hstack((ahead, barred))
+class _Batch:
+    """`ahead` has the runs under way and those chosen so far, and `barred` the other settings not to be run."""
+
+    def __init__(self, problem: Problem, history: History, options: Options) -> None:
+        self.problem, self.history, self.options, self.ahead = problem, history, options, history.under_way
+        self.counted = options.holds(history.finished)
+        self.whole = Acquisition(problem, history, self.counted, {})
+        self.is_met, self._best = self.whole.is_met, self.whole.good[:, :1]
+        # A few runs cannot tell noise from what the model has yet to learn, unless some are repeats.
+        self.is_informed = history.finished.shape[1] >= 3 * (problem.inputs + 1)
+        has_noise = self.is_informed if history.repeats_differ is None else history.repeats_differ
+        repeats = has_noise and self.whole.noise > _SLIGHT_NOISE and not options.is_listed
+        self.barred = history.failed if repeats else np.hstack((history.failed, history.finished))
+
+    def add(self, setting: Floats) -> None:
+        self.ahead = np.hstack((self.ahead, setting))
+        self.whole.anticipate(self.ahead)
+
+    def choose(self) -> Choice | None:
+        """Expected improvement spends most of a small budget far from the best run, so every other run is cautious."""
+        history, whole, setting, aim = self.history, self.whole, None, ""
+        is_cautious = sum(one.shape[1] for one in (history.finished, history.failed, self.ahead)) % 2 == 1
+        if is_cautious and (near := self._neighbourhood):
+            so_far = replace(history, under_way=self.ahead)
+            close = Acquisition(self.problem, so_far, self.counted & near.runs, near.sources)
+            setting, aim = self._highest(close, _DARING_NEARBY, near.corners), "looks closely round the best run"
+        if setting is None:
+            if (setting := self._highest(whole, _DARING_CAUTIOUSLY if is_cautious else 1.0)) is None:
+                return None
+            aim = self._aim(setting)
+        finished = history.finished
+        if len(same := history.rows[matches(setting, finished, _SAME * self.options.ranges(finished))[0]]):
+            aim = f"repeats {history.training.name_rows(same)}, to tell its result from noise"
+        is_spent = self._gains_little(setting) and (not is_cautious or self._gains_little(self._highest(whole, 1.0)))
+        return Choice(setting, aim, (_LITTLE_TO_GAIN,) if is_spent else ())
+
+    @cached_property
+    def _neighbourhood(self) -> Neighbourhood | None:
+        return around(self._best, self.problem, self.history) if self.is_met and not self.options.is_listed else None
+
+    def _highest(self, acquisition: Acquisition, daring: float, corners: Floats | None = None) -> Floats | None:
+        options, ahead, score = self.options, self.ahead, partial(acquisition.score, daring=daring)
         ranges = np.minimum(options.ranges(ahead), np.inf if corners is None else np.diff(corners))
-        apart = np.hstack((ranges * min(_APART, 0.25 / (ahead.shape[1] + 1)), _SAME * options.ranges(barred)))
-        setting = best_new(*options.scored(score, acquisition.good, corners), taken, apart)
-        if setting is None or whole.is_exact:
+        taken = np.hstack((ahead, self.barred))
+        apart = np.hstack((ranges * min(_APART, 0.25 / (ahead.shape[1] + 1)), _SAME * options.ranges(self.barred)))
+        setting = _best_new(*options.scored(score, acquisition.good, corners), taken, apart)
+        if setting is None or self.whole.is_exact or options.is_listed:
             return setting
         scores = score(rounder := np.hstack((options.roundings(setting), setting)))
         slack = _ROUNDING_LOSS * (1 + acquisition.noise / max(np.exp(scores[-1]), acquisition.noise / 50, 1e-300))
-        return best_new(rounder, np.minimum(scores, scores[-1] - slack), taken, apart)
+        return _best_new(rounder, np.minimum(scores, scores[-1] - slack), taken, apart)
 
-    while True:
-        setting, is_cautious = None, (runs + history.failed.shape[1] + ahead.shape[1]) % 2 == 1
-        if is_cautious and is_met and not options.is_listed and (near := neighbourhood()):
-            close = Acquisition(problem, replace(history, under_way=ahead), counted & near.runs, near.sources)
-            setting = best(close, _DARING_NEARBY, near.corners)
-        aim = "" if setting is None else "looks closely round the best run"
-        if setting is None and (setting := best(whole, _DARING_CAUTIOUSLY if is_cautious else 1.0)) is None:
-            return
-        is_spent = is_informed and is_met and whole.objectives and not ahead.size and _is_little(whole, setting)
-        is_spent = is_spent and (not is_cautious or _is_little(whole, best(whole, 1.0)))
-        reason = _repeated(history, options, setting) or aim or _aim(whole, setting, is_met)
-        yield Choice(setting, reason, (_LITTLE_TO_GAIN,) if is_spent else ())
-        whole.anticipate(ahead := np.hstack((ahead, setting)))
+    def _gains_little(self, setting: Floats | None) -> bool:
+        can_tell = self.is_informed and self.is_met and self.whole.objectives > 0 and not self.ahead.size
+        return can_tell and (setting is None or self.whole.score(setting).item() < np.log(_LITTLE))
+
+    def _aim(self, setting: Floats) -> str:
+        if self.whole.limited and not self.is_met:
+            return "no run meets the limits yet, and this has the best prospect"
+        if not self.whole.objectives:
+            return "likeliest to meet the limits"
+        aim = "add to the trade-off" if self.whole.objectives > 1 else "improve on the best run"
+        return f"predicted to {aim}" if self.whole.promises(setting) else f"uncertain, and could {aim}"
 
 
-def best_new(settings: Floats, scores: Floats, taken: Floats, apart: Floats | float) -> Floats | None:
+def _best_new(settings: Floats, scores: Floats, taken: Floats, apart: Floats) -> Floats | None:
     """The setting with the highest score that is more than `apart` from those `taken`."""
     if len(scores) and not matches(best := settings[:, [scores.argmax()]], taken, apart).any():
         return best
@@ -93,21 +124,3 @@ def best_new(settings: Floats, scores: Floats, taken: Floats, apart: Floats | fl
         if len(new := np.flatnonzero(~matches(some, taken, apart).any(axis=1))):
             return some[:, new[:1]]
     return None
-
-
-def _is_little(acquisition: Acquisition, setting: Floats | None) -> bool:
-    return setting is None or acquisition.score(setting).item() < np.log(_LITTLE)
-
-
-def _repeated(history: History, options: Options, setting: Floats) -> str:
-    same = history.rows[matches(setting, history.finished, _SAME * options.ranges(history.finished))[0]]
-    return f"repeats {history.training.name_rows(same)}, to tell its result from noise" if len(same) else ""
-
-
-def _aim(acquisition: Acquisition, setting: Floats, is_met: bool) -> str:
-    if acquisition.limited and not is_met:
-        return "no run meets the limits yet, and this has the best prospect"
-    if not acquisition.objectives:
-        return "likeliest to meet the limits"
-    aim = "add to the trade-off" if acquisition.objectives > 1 else "improve on the best run"
-    return f"predicted to {aim}" if acquisition.promises(setting) else f"uncertain, and could {aim}"

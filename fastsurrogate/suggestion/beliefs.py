@@ -7,8 +7,10 @@ import numpy as np
 from .._arrays import Floats
 from .._trees import Tree
 from ..models.surrogate import FittedResponse
+from ..models.transforms import TRANSFORMS, Transform
 from ..optimize.problem import Problem
 from ..optimize.responses import Response
+from ..optimize.scatter import Scatter
 
 
 class Belief:
@@ -60,29 +62,26 @@ class Quantities:
             for row, one in problem.responses.items()
             if row in self._read
         }
-        self._formulas = [place for place, one in enumerate(wanted) if not self.is_response(one)]
+        self._rows = {place: row for place, row in enumerate(wanted) if isinstance(row, int) and row in self.beliefs}
+        self._formulas = [place for place in range(len(wanted)) if place not in self._rows]
         noises = {row: (belief.moments(runs)[0], belief.noise) for row, belief in self.beliefs.items()}
-        self.at_runs, noise = self._combined(runs, noises)
-        self.noise = noise.mean(axis=1, keepdims=True)
-        if problem.scatter is not None:
-            self.at_runs = self.moments(runs)[0]
+        self.noise = self._combined(runs, noises)[1].mean(axis=1, keepdims=True)
 
-    def is_response(self, wanted: int | Tree) -> bool:
-        return isinstance(wanted, int) and wanted in self.beliefs
+    def transform(self, place: int) -> Transform:
+        """From one quantity's scale to the user's units."""
+        return self.beliefs[self._rows[place]].source.transform if place in self._rows else TRANSFORMS[None]()
 
     def moments(self, settings: Floats) -> tuple[Floats, Floats]:
         """The means and the standard deviations, each (quantities, m)."""
-        moments = {row: belief.moments(settings) for row, belief in self.beliefs.items()}
-        if (scatter := self.problem.scatter) is not None:
-            about = scatter.around(self.problem.settings(settings), scatter.offsets)
-            for row, belief in self.beliefs.items():
-                moments[row] = (
-                    belief.moments(about, False)[0].reshape(settings.shape[1], -1).mean(axis=1),
-                    moments[row][1],
-                )
-        return self._combined(settings, moments)
+        return self._combined(settings, {row: belief.moments(settings) for row, belief in self.beliefs.items()})
 
-    def log_novelty(self, settings: Floats) -> Floats | float:
+    def scattered(self, settings: Floats, scatter: Scatter) -> Floats:
+        """(quantities, m, nodes): the means at the settings that each one scatters to."""
+        about = scatter.around(self.problem.settings(settings), scatter.offsets)[: len(settings)]
+        means = {row: (belief.moments(about, False)[0], 0.0) for row, belief in self.beliefs.items()}
+        return self._combined(about, means)[0].reshape(len(self.wanted), settings.shape[1], -1)
+
+    def log_novelty(self, settings: Floats) -> Floats:
         """The log of the share of the responses' variance that the runs ahead leave."""
         shares = [
             (one.moments(settings)[1] / (one.moments(settings, False)[1] + 1e-300)) ** 2
@@ -90,17 +89,18 @@ class Quantities:
         ]
         return np.log(np.mean(shares, axis=0) + 1e-300)
 
-    def _combined(self, settings: Floats, moments: dict[int, tuple[Floats, Floats | float]]) -> tuple[Floats, Floats]:
+    def _combined(
+        self, settings: Floats, moments: Mapping[int, tuple[Floats, Floats | float]]
+    ) -> tuple[Floats, Floats]:
         means, stds = np.empty((2, len(self.wanted), settings.shape[1]))
-        for place, one in enumerate(self.wanted):
-            if place not in self._formulas:
-                means[place], stds[place] = moments[one]
+        for place, row in self._rows.items():
+            means[place], stds[place] = moments[row]
         if self._formulas:
             batch = self.problem.batch(settings.shape[1])
             batch[: len(settings)] = settings
             for row, (mean, _) in moments.items():
                 batch[row] = self.beliefs[row].source.transform.inverse(mean)
-            means[self._formulas], variance = self._evaluated(batch), 0.0
+            means[self._formulas], variance = self._evaluated(batch), np.zeros(stds[self._formulas].shape)
             for row, (mean, std) in moments.items():
                 inverse, middle = self.beliefs[row].source.transform.inverse, batch[row].copy()
                 ends = []

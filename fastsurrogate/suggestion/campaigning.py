@@ -3,6 +3,7 @@
 import inspect
 import math
 import os
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
 from numbers import Integral
@@ -12,18 +13,16 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
-from .._settings import as_names, check_integer, listed
+from .._settings import check_integer, listed
 from ..data.columns import as_table
 from ..data.frames import Data
 from ..designs.space_filling import space_filling
 from ..models.gaussian_process.model import GaussianProcess
 from ..notices import Notice, announce, collecting
-from ..optimize.goals import GoalKeywords, goal_responses, read_goals
-from ..space.bounds import Bounds, as_axis, read_factors
-from ..space.formulas import parse_definitions, unknown_names, words_in
-from ..space.limits import parse_limit
+from ..optimize.goals import GoalKeywords, goal_responses
+from ..space.bounds import Bounds, as_axis
 from ..space.space import Space
-from ..space.totals import read_totals
+from .first_runs import input_space
 from .history import matches
 from .journal import FAILED, NOTE, Journal, Run
 from .running import Outcome, Simulator, is_reading, responses_in, run_all
@@ -63,7 +62,7 @@ def campaign(
         A CSV file that gets each run as it finishes. If it exists, the campaign resumes from it.
     random_state : int
     **goals
-        As for `suggest`.
+        As for `suggest`, except for `by`.
 
     Returns
     -------
@@ -81,8 +80,10 @@ def campaign(
     12
     """
     runs, batch = check_integer("runs", runs, 1), check_integer("batch", batch, 1, MAX_BATCH)
-    seed, space = check_integer("random_state", random_state, 0), _input_space(bounds, goals)
+    seed, space = check_integer("random_state", random_state, 0), input_space(bounds, goals)
     _check_call(function, space.names)
+    if goals.get("by") is not None:
+        raise ValueError("a campaign takes no by; run one for each level, with that level in bounds")
     loop = _Loop(function, bounds, space, goals, executor, Journal(space.factors, path), seed)
     try:
         with progress.task("Running", runs) as advance, collecting():
@@ -120,6 +121,7 @@ class _Loop:
     ) -> None:
         self.function, self.bounds, self.space, self.goals = function, bounds, space, goals
         self.executor, self.journal, self.seed = executor, journal, seed
+        self.has_goals = any(goals.get(key) for key in ("minimize", "maximize", "target", "limits"))
         self.notices: list[Notice] = []
 
     @property
@@ -141,9 +143,10 @@ class _Loop:
         unmatched, waiting = np.ones(known.shape[1], dtype=bool), []
         for run, setting in zip(first.to_dict("records"), codes.T, strict=True):
             readings = {k: value for k, value in run.items() if k not in (*self.space.names, FAILED, NOTE)}
+            wanted = self._wanted(readings) if self.has_goals else [k for k in readings if is_reading(readings[k])]
             if len(twins := np.flatnonzero(matches(setting[:, None], known)[0] & unmatched)):
                 unmatched[twins[0]] = False
-            elif run.get(FAILED) is True or any(is_reading(readings[k]) for k in self._wanted(readings, quietly=True)):
+            elif run.get(FAILED) is True or (wanted and all(is_reading(readings[name]) for name in wanted)):
                 self.journal.add(self.done, {FAILED: False, NOTE: note} | run)
             else:
                 waiting.append({name: run[name] for name in self.space.names})
@@ -156,18 +159,18 @@ class _Loop:
         table, inputs = self.journal.table(), self.space.names
         # Seeded by the count of runs, so that a campaign which resumes goes on as it would have.
         random = np.random.default_rng([self.seed, self.done])
-        wanted = self._wanted(self.journal.responses, quietly=not self._has_readings())
+        wanted = self._wanted(self.journal.responses)
         good = table[np.array([all(is_reading(run.get(k)) for k in wanted) for run in self.journal.ordered()], bool)]
         if not wanted or len(good) < 2:
             settings = self._settings(space_filling(self.space, count, random, self._codes(table)))
             self._run(settings.to_dict("records"), ["spread over the bounds"] * count)
             return True
-        model = GaussianProcess(categorical=list(self.space.factors.levels))
+        model = GaussianProcess(categorical=list(self.space.factors.levels), outliers="keep")
         model.fit(good[inputs], good[wanted].infer_objects())
         failed = table.drop(index=good.index) if len(good) < len(table) else None
         try:
             chosen = suggest(
-                model, count, bounds=self.bounds, failed=failed, random_state=random.integers(2**32), **self.goals
+                model, count, bounds=self.bounds, failed=failed, random_state=int(random.integers(2**32)), **self.goals
             ).iloc[:count]
         except NothingLeftError:
             text = f"The campaign stopped after {self.done} runs, since every allowed setting has been run."
@@ -183,7 +186,7 @@ class _Loop:
         def record(position: int, outcome: Outcome) -> None:
             (returned, error), setting = outcome, settings[position]
             responses = {k: v for k, v in responses_in(returned).items() if k not in (*setting, FAILED, NOTE)}
-            wanted = self._wanted(dict.fromkeys([*self.journal.responses, *responses]), quietly=True)
+            wanted = self._wanted(dict.fromkeys([*self.journal.responses, *responses]))
             if not error and (lacking := [name for name in wanted if not is_reading(responses.get(name))]):
                 error = f"no finite value of {listed(lacking)}"
             error = error or ("" if any(map(is_reading, responses.values())) else "no finite value")
@@ -193,23 +196,18 @@ class _Loop:
 
         run_all(self.function, settings, self.executor, record)
         # A misspelt goal is found out at the first result, and not after many dear runs.
-        self._wanted(self.journal.responses, quietly=not self._has_readings())
-
-    def _has_readings(self) -> bool:
         values = (run.get(name) for run in self.journal.ordered() for name in self.journal.responses)
-        return any(is_reading(value) and not isinstance(value, bool) for value in values)
+        if self.has_goals and any(is_reading(value) and not isinstance(value, bool) for value in values):
+            goal_responses(self.space.names, self.journal.responses, **self.goals)
 
-    def _wanted(self, responses: list[str] | dict[str, object], quietly: bool) -> list[str]:
-        """The responses to model. If the goals name others too, that is an error, or `quietly` none."""
-        if not any(self.goals.get(key) for key in ("minimize", "maximize", "target", "limits")):
-            runs = self.journal.ordered()
-            return [name for name in responses if not runs or any(is_reading(run.get(name)) for run in runs)]
+    def _wanted(self, responses: Iterable[str]) -> list[str]:
+        """Those of the responses that are to be modelled, or none if the goals read others too."""
+        if not self.has_goals:
+            return [name for name in responses if any(is_reading(run.get(name)) for run in self.journal.ordered())]
         try:
             return goal_responses(self.space.names, responses, **self.goals)
         except ValueError:
-            if quietly:
-                return []
-            raise
+            return []
 
     def _codes(self, table: pd.DataFrame) -> np.ndarray:
         return self.space.factors.codes(table) if len(table) else np.empty((len(self.space.names), 0))
@@ -225,22 +223,6 @@ class _Loop:
             if self.space.domains[str(name)].values is not None and as_axis(str(name), bound).dtype.kind in "iu"
         ]
         return settings.astype(dict.fromkeys(whole, int)) if whole else settings
-
-
-def _input_space(bounds: Bounds, goals: GoalKeywords) -> Space:
-    """With those limits and definitions that read inputs only. No response is known until a run has finished."""
-    factors, domains = read_factors(bounds)
-    define, limits = {}, []
-    for _ in (formulas := goals.get("define") or {}):
-        define = {k: text for k, text in formulas.items() if not unknown_names(text, [*factors.names, *define])}
-    for text in as_names(goals.get("limits")):
-        with suppress(ValueError):
-            name, known = parse_limit(text, [*factors.names, *define])[0].name, {*factors.names, *define}
-            limits += [text] if known & {name, *words_in(name)} else []
-    on_inputs: GoalKeywords = {"minimize": None, "maximize": None, "target": None, "define": define, "limits": limits}
-    read = read_goals(goals | on_inputs, factors.names, [], factors.levels, open_ended=True)
-    rows, totals = list(dict.fromkeys([*factors.names, *read.define])), read_totals(goals.get("mixture"), factors)
-    return Space(factors, domains, totals, read.limits, parse_definitions(read.define, rows, factors), rows)
 
 
 def _check_call(function: Simulator, inputs: list[str]) -> None:

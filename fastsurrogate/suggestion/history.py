@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Bools, Floats, Ints
 from .._settings import listed
 from ..data.factors import Factors
 from ..data.runs import identical_rows
@@ -33,11 +33,12 @@ class History:
         """A training row that has no reading for the goals is under way, unless it is known to have failed."""
         (batch, rows), training = run_batch(problem.models, problem), problem.models[0]._training
         wanted = [row for row in problem.responses if row in problem.needed] or list(problem.responses)
-        codes, unread = batch[: problem.inputs], np.isnan(batch[wanted]).all(axis=0)
+        complete = ~np.isnan(batch[: problem.inputs]).any(axis=0)
+        codes, unread = batch[: problem.inputs], np.isnan(batch[wanted]).all(axis=0) & complete
         for source in (problem.responses[row].source for row in wanted):
             if len(discounted := source.rows[source.function.discounted]):
                 unread &= ~np.isin(rows, discounted)
-        finished = ~unread & ~np.isnan(codes).any(axis=0)
+        finished = complete & ~unread
         if not finished.any():
             raise ValueError(f"no run has a reading and a value of each of {listed(problem.factors.names)}")
         if unread.any():
@@ -71,11 +72,11 @@ class History:
         sides = np.repeat([[1.0, -1.0]], [self.finished.shape[1], self.failed.shape[1]], axis=1)
         factors = Factors(self.factors.names, self.factors.levels, codes)
         training = Training(factors, codes, ["finished"], sides, np.arange(codes.shape[1]), single=True)
-        model = GaussianProcess(kernel="matern32", transform=None, noise_std=0.3)
+        model = GaussianProcess(kernel="matern32", transform=None, noise_std=0.3, outliers="keep", log_inputs=[])
         return model._fit_training(training)._responses[0]
 
 
-def matches(settings: Floats, others: Floats, tolerance: Floats | float = 0.0) -> np.ndarray:
+def matches(settings: Floats, others: Floats, tolerance: Floats | float = 0.0) -> Bools:
     """(m, others): whether two settings are the same, up to rounding and a `tolerance` that broadcasts to `others`."""
     reach = 1e-12 * np.abs(others) + tolerance
-    return (np.abs(settings[:, :, None] - others[:, None]) <= reach[:, None]).all(axis=0)
+    return np.logical_and.reduce(np.abs(settings[:, :, None] - others[:, None]) <= reach[:, None])

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._arrays import Floats
+from ..data.runs import identical_rows
 from ..optimize.problem import Problem
-from .batches import Choice, best_new
+from .batches import Choice
 from .beliefs import Belief
 from .history import History
 from .options import Options
@@ -14,37 +16,49 @@ from .options import Options
 _SAMPLED, _RUNS_PER_SAMPLE = 600, 50
 
 
+class _Covariance:
+    """One response's, between the settings from `first` on. Those before are taken as run."""
+
+    def __init__(self, belief: Belief, settings: Floats, first: int) -> None:
+        self.matrix = belief.source.joint(belief.response.own_codes(settings), noise=False).modelled_covariance
+        self.noise = belief.noise**2 + 1e-8 * self.matrix.diagonal().max() + 1e-300
+        for place in range(first):
+            self.run(place)
+        self.matrix = self.matrix[first:, first:]
+        self.total = np.abs(self.matrix.diagonal()).sum() + 1e-300
+
+    def shares(self) -> Floats:
+        """How much of the total variance a run at each setting would remove."""
+        return np.einsum("ij,ij->j", self.matrix, self.matrix) / (abs(self.matrix.diagonal()) + self.noise) / self.total
+
+    def run(self, place: int) -> None:
+        self.matrix -= np.outer(self.matrix[place], self.matrix[place] / (abs(self.matrix[place, place]) + self.noise))
+
+
 def teaching(problem: Problem, history: History, options: Options) -> Iterator[Choice]:
     """Each response counts equally. This goes on until no setting is left."""
     beliefs = [Belief(one, one.source, history.finished) for one in problem.responses.values()]
     ahead = np.hstack((history.under_way, history.failed))
     while True:
-        settings, known = np.hstack((ahead, options.spread(_SAMPLED + ahead.shape[1]))), ahead.shape[1]
-        if settings.shape[1] == known:
+        settings, aim = _untried(options, np.hstack((ahead, history.finished))), "teaches most"
+        if not settings.size and not options.is_listed and history.repeats_differ is not False:
+            settings, aim = _untried(options, ahead), "the repeat that teaches most"
+        if not (count := settings.shape[1]):
             return
-        covariances = [one.source.joint(one.response.own_codes(settings), False).modelled_covariance for one in beliefs]
-        totals = [covariance.diagonal()[known:].sum() + 1e-300 for covariance in covariances]
-        noises = [
-            one.noise**2 + 1e-8 * k.diagonal().max() + 1e-300 for one, k in zip(beliefs, covariances, strict=True)
-        ]
-        chance = 1.0 if history.success is None else history.success.predictive(settings, False).probability(0.0)
-        for place in range(known + _RUNS_PER_SAMPLE):
-            if place >= known:
-                shares = sum(
-                    np.einsum("ij,ij->j", covariance[known:], covariance[known:])
-                    / (covariance.diagonal() + noise)
-                    / total
-                    for covariance, noise, total in zip(covariances, noises, totals, strict=True)
-                ) / len(beliefs)
-                setting = best_new(settings, shares * chance, np.hstack((ahead, history.finished)), 0.0)
-                if setting is None and not options.is_listed and history.repeats_differ is not False:
-                    setting = best_new(settings, shares * chance, ahead, 0.0)
-                if setting is None:
-                    return
-                place = int((settings == setting).all(axis=0).argmax())
-                yield Choice(setting, f"teaches most: removes {shares[place]:.1%} of the predictions' variance")
-                ahead = np.hstack((ahead, setting))
-            for covariance, noise in zip(covariances, noises, strict=True):
-                covariance -= np.outer(
-                    covariance[place], covariance[place] / (max(covariance[place, place], 0) + noise)
-                )
+        covariances = [_Covariance(belief, np.hstack((ahead, settings)), ahead.shape[1]) for belief in beliefs]
+        chance = np.ones(count) if history.success is None else history.success.predictive(settings).probability(0.0)
+        is_taken = np.zeros(count, dtype=bool)
+        for _ in range(min(count, _RUNS_PER_SAMPLE)):
+            shares = np.mean([covariance.shares() for covariance in covariances], axis=0)
+            place = int(np.where(is_taken, -1.0, shares * chance).argmax())
+            yield Choice(settings[:, [place]], f"{aim}: removes {shares[place]:.1%} of the predictions' variance")
+            ahead, is_taken[place] = np.hstack((ahead, settings[:, [place]])), True
+            for covariance in covariances:
+                covariance.run(place)
+
+
+def _untried(options: Options, taken: Floats) -> Floats:
+    """Distinct settings from all over."""
+    settings = np.hstack((taken, options.spread(_SAMPLED + taken.shape[1])))
+    first = np.sort(np.unique(identical_rows(settings), return_index=True)[1])
+    return settings.take(first[first >= taken.shape[1]][:_SAMPLED], axis=1)

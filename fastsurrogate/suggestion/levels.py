@@ -22,7 +22,8 @@ def with_levels(models: list[Model], tables: list[object], bounds: Bounds | None
     sources = [table for table in (*tables, bounds) if isinstance(table, pd.DataFrame | Mapping)]
     widened, notices = [], []
     for model in models:
-        levels, new = model._training.factors.levels, {}
+        levels = model._training.factors.levels
+        new: dict[str, list[Level]] = {}
         for name, cells in ((str(key), cells) for source in sources for key, cells in source.items()):
             # Two or three numbers in a tuple are a range.
             if name in levels and not (isinstance(cells, tuple) and not isinstance(levels[name][0], str)):

@@ -1,5 +1,6 @@
 """The search of the unit cube for the highest score: a scatter of points, then evolution strategies from the best."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,10 +12,9 @@ SCATTERED = 512
 # Strategies, as those that start near a good run and those that start anywhere.
 _NEAR, _FAR, _POPULATION = 2, 2, 32
 _WEIGHTS = np.log(8.5 / np.arange(1, 9)) / np.log(8.5 / np.arange(1, 9)).sum()
-_FAR_STEP, _LOG_NEAR_STEPS = 0.1, np.log((1e-4, 0.3))
+_FAR_STEP, _LOG_NEAR_STEPS = 0.1, (math.log(1e-4), math.log(0.3))
 # Each generation reads one pool of normal numbers from so much further on.
 _SHIFT = 37
-_GENERATIONS = 6
 
 
 def explore(
@@ -41,7 +41,7 @@ def explore(
     states = np.zeros((len(starts), MATRIX + inputs, inputs))
     states[:, MEAN], states[:, STEP] = scattered[:, starts].T, step
     states[:, MATRIX:] = np.eye(inputs) * np.maximum(1.0, spacing / 3 / step)[:, None]
-    generations, size = min(_GENERATIONS + inputs, 40), inputs * len(starts) * _POPULATION
+    generations, size = min(6 + inputs, 40), inputs * len(starts) * _POPULATION
     pool = random.standard_normal(size + generations * _SHIFT)
     for generation in range(generations):
         normals = pool[generation * _SHIFT :][:size].reshape(inputs, -1)

@@ -17,7 +17,7 @@ from ..optimize.problem import Problem
 from .history import History
 
 _SHARE, _MOST_RUNS = 0.4, 60
-# Runs crowd if the near ones' median distance is under this share of the others'. Even spacing gives over a half.
+# Runs crowd if the near ones' median distance is under this share of the rest's. Even spacing gives a half or more.
 _CROWDED = 0.4
 
 
@@ -43,17 +43,15 @@ def around(best: Floats, problem: Problem, history: History) -> Neighbourhood | 
         return None
     offsets = source.modelled_codes(runs) - source.modelled_codes(best)
     offsets = np.where(training.factors.categorical[:, None], offsets != 0, offsets)
-    distances = np.linalg.norm(offsets / (function.basis.scale * function.basis.length)[:, None], axis=0)
-    order = np.argsort(distances, kind="stable")
-    if not 0 < distances[order[count // 2]] < _CROWDED * distances[order[(count + len(order)) // 2]]:
+    offsets /= function.basis.scale[:, None]
+    distances = np.sort(np.linalg.norm(offsets, axis=0))
+    if not 0 < distances[count // 2] < _CROWDED * distances[(count + len(distances)) // 2]:
         return None
+    order = np.argsort(np.linalg.norm(offsets / function.basis.length[:, None], axis=0), kind="stable")
     near, position = np.zeros(len(order), dtype=bool), training.responses.index(source.name)
     near[order[:count]] = True
     own = training.subset(history.rows[near])
     own = replace(own, responses=[source.name], measured=own.measured[[position]], known_std=None)
-    model = GaussianProcess(kernel=KERNEL, transform=TRANSFORM, log_inputs=[], outliers="keep")._fit_training(own)
+    model = GaussianProcess(transform=None, log_inputs=[], outliers="keep")._fit_training(own)
     reach = np.abs(runs[:, near] - best).max(axis=1, keepdims=True)
     return Neighbourhood(near, best + reach * [-1, 1], {row: model._responses[0]})
-
-
-KERNEL, TRANSFORM = "auto", None

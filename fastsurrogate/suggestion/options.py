@@ -56,7 +56,8 @@ class Anywhere:
         self._in_logs = np.array([[domain.log] for domain in space.domains.values()])
 
     def scored(self, score: Score, good: Floats, corners: Floats | None) -> tuple[Floats, Floats]:
-        tried, space, spacing, start, width = [], self.space, self._spacing, 0.0, 1.0
+        tried, space, spacing = [], self.space, self._spacing
+        start, width = np.zeros((1, 1)), np.ones((1, 1))
         if corners is not None:
             start, end = np.hsplit(space.to_unit(corners).clip(0.0, 1.0), 2)
             width = np.maximum(end - start, 1e-12)
@@ -137,7 +138,8 @@ class Candidates:
                 allowed &= np.isin(given[row], problem.space.choices[row])
         if not allowed.any() and not fixed:
             rules = [*(f"the bounds of {name}" for name in bounded), *map(str, problem.space.limits)]
-            raise ValueError(f"no candidates are left: none of the {len(allowed):,} is within {listed(rules)}")
+            why = f"none of the {len(allowed):,} is within {listed(rules)}" if len(allowed) else "the table is empty"
+            raise ValueError(f"no candidates are left: {why}")
         self.settings = given.compress(allowed, axis=1)
 
     def ranges(self, settings: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 import queue
+import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import partial
@@ -33,14 +34,16 @@ def run_all(
             record(position, attempt(function, setting))
         return
     endings: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+    is_over = threading.Event()
 
     def finish(position: int, future: Future[Outcome]) -> None:
         try:
             try:
                 outcome = future.result()
             except BrokenExecutor as error:
-                # A setting that kills its worker would otherwise be chosen again on resuming.
-                record(position, (None, _described(error)))
+                # A setting that kills its worker must not be chosen again on resuming. Ctrl-C kills workers too.
+                if not is_over.is_set():
+                    record(position, (None, _described(error)))
                 raise
             record(position, outcome)
             endings.put(None)
@@ -54,6 +57,7 @@ def run_all(
             futures[-1].add_done_callback(partial(finish, position))
         errors = [error for _ in futures if (error := endings.get()) is not None]
     finally:
+        is_over.set()
         for future in futures:
             if not future.done():
                 future.cancel()

@@ -1,8 +1,8 @@
 """`suggest`: from the user's models, goals and tables to a table of next runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from .._arrays import Floats
 from .._parallel import serial_blas
 from .._settings import check_integer, random_numbers
+from ..data.columns import as_array
 from ..data.frames import Data, as_pandas, is_one_point
 from ..models.base import Model
 from ..notices import Notice, announce
@@ -27,6 +28,8 @@ from .options import Anywhere, Candidates, Options
 MAX_BATCH = 500
 # Below this probability for every run of a batch, the limits seem out of reach.
 _UNLIKELY = 0.01
+
+Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
 class NothingLeftError(ValueError):
@@ -121,10 +124,7 @@ def suggest(
     if listed is not None:
         places = [matches(listed, setting[:, None]).argmax() for setting in settings.T]
         table.index = listing.index[places] if isinstance(listing, pd.DataFrame) else pd.Index(places)
-    if problem.space.followers and listed is None:
-        notices += problem.notices
-    else:
-        notices += [notice for notice in problem.notices if notice.code != "dependent-input"]
+    notices += [notice for notice in problem.notices if listed is None or notice.code != "dependent-input"]
     notices += [notice for choice in choices for notice in choice.notices if len(levels) == 1]
     if len(choices) < n * len(levels):
         text = f"Only {len(choices)} of the {n * len(levels)} runs are suggested, since no other {what} is left."
@@ -137,15 +137,18 @@ def suggest(
     return table
 
 
-def _as_table(data: Data | None) -> Data | None:
+def _as_table(data: Data | None) -> Table | None:
+    """Settings by name may also come as one mapping, or as a list of them."""
     if data is None:
         return None
-    if isinstance(data, list | tuple) and data and all(isinstance(row, dict) for row in data):
-        return pd.DataFrame(list(data))
-    return pd.DataFrame([dict(data)]) if hasattr(data, "keys") and is_one_point(data) else as_pandas(data)
+    if isinstance(data, Mapping | pd.Series) and is_one_point(data):
+        return pd.DataFrame([data])
+    if isinstance(data, list) and all(isinstance(row, Mapping) for row in data):
+        return pd.DataFrame(data)
+    return table if isinstance(table := as_pandas(data), pd.DataFrame) else as_array(table, "a table of settings")
 
 
-def _codes(problem: Problem, table: Data | None) -> Floats:
+def _codes(problem: Problem, table: Table | None) -> Floats:
     return np.empty((problem.inputs, 0)) if table is None or not len(table) else problem.factors.codes(table)
 
 
@@ -157,8 +160,8 @@ def _check(problem: Problem) -> None:
                 "fit a GaussianProcess"
             )
     for name, (low, high) in problem.goals.ranges.items():
-        response = problem.responses.get(problem.names.index(name))
-        least, most = response.transform.range if response else (low, high)
-        if low > high or (response and (low >= most or high <= least)):
+        limited = problem.responses.get(problem.names.index(name))
+        least, most = limited.transform.range if limited else (-np.inf, np.inf)
+        if low > high or low >= most or high <= least:
             why = "they contradict each other" if low > high else f"its model lies between {least:g} and {most:g}"
             raise ValueError(f"the limits on {name!r} leave no room: {why}")

@@ -19,7 +19,7 @@ from ..simd.maths import absolute, fma, if_less, maximum, minimum, polynomial
 
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 # Added to the normal density. Far from any gain the score then falls as 1/z², and so still shows the way.
-TAIL = 1e-30
+_TAIL = 1e-30
 _TINY = 1e-300
 
 
@@ -29,8 +29,8 @@ def _fraction_terms() -> list[float]:
         a = 4 / t - 4
         return (1 / (math.sqrt(math.pi / 2) * erfcx(a / math.sqrt(2))) - a) / t
 
-    chebyshev = np.polynomial.chebyshev
-    return chebyshev.cheb2poly(chebyshev.chebinterpolate(fraction_over_t, 18))[::-1].tolist()
+    chebyshev, nodes = np.polynomial.chebyshev, np.polynomial.chebyshev.chebpts1(19)
+    return chebyshev.cheb2poly(chebyshev.chebfit(nodes, fraction_over_t(nodes), 18))[::-1].tolist()
 
 
 _FRACTION_TERMS = _fraction_terms()
@@ -48,7 +48,7 @@ def _shortfall(z: Lanes) -> Lanes:
     """E max(z − Z, 0) for a standard normal Z."""
     a = absolute(z)
     fraction = _fraction(a)
-    return fma(exp(-0.5 * a * a - _LOG_ROOT_2PI) + TAIL, fraction / (a + fraction), maximum(z, 0.0))
+    return fma(exp(-0.5 * a * a - _LOG_ROOT_2PI) + _TAIL, fraction / (a + fraction), maximum(z, 0.0))
 
 
 @part
