@@ -9,8 +9,8 @@ from .._trees import Tree
 from ..models.surrogate import FittedResponse
 from ..models.transforms import TRANSFORMS, Transform
 from ..optimize.problem import Problem
+from ..optimize.problem.scatter import Scatter
 from ..optimize.responses import Response
-from ..optimize.scatter import Scatter
 
 
 class Belief:
