@@ -1,6 +1,6 @@
 """Reports and figures."""
 
-import dataclasses
+import copy
 import io
 import subprocess
 import sys
@@ -59,7 +59,8 @@ def test_a_front_of_a_million_points(figure, front, name):
     values *= np.array([[1], [1], [-1]]) / np.linalg.norm(values, axis=0)
     table = pd.DataFrame(values.T, columns=front.goals.objectives)
     picks = table.iloc[:4].set_axis(front.picks.index)
-    huge = dataclasses.replace(front, table=table, picks=picks)
+    huge = copy.copy(front)
+    vars(huge).update(table=table, picks=picks, measured=table[:0])
 
     def ours():
         getattr(fs.plot, name)(huge).savefig(io.BytesIO(), format="png")

@@ -64,7 +64,7 @@ class Search:
         sizes = {"population": self.population, "generations": self.generations}
         given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
         if self.search != "nsga2":
-            if (front := self._swept(model, executor, goals, looks_further=not given)) is not None:
+            if (front := self._swept(model, executor, goals, may_prune_further=not given)) is not None:
                 return front
             where = "" if executor is None else ", on this machine,"
             text = f"A fine enough grid over so many inputs would take long, so NSGA-II searches{where} instead."
@@ -72,7 +72,7 @@ class Search:
         return fs.nsga2(model, resolution=self.resolution, **given, **goals)
 
     def _swept(
-        self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any], looks_further: bool
+        self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any], may_prune_further: bool
     ) -> "fs.Front | None":
         """On the default grid, or if that is too coarse on the finest that pruning makes quick."""
         prune: bool | Literal["auto"] = "auto" if self.prune is None else self.prune
@@ -82,7 +82,7 @@ class Search:
         except fs.CoarseGridError:
             from fastsurrogate.optimize.sweep.search import quick_points
 
-            if looks_further and prune and (points := quick_points(model, **goals)):
+            if may_prune_further and prune and (points := quick_points(model, **goals)):
                 return sweep(points=points)
             if self.search == "grid":
                 raise

@@ -34,7 +34,6 @@ def suggest(
 
     from fastsurrogate.reporting.findings import Findings, validated
     from fastsurrogate.reporting.next_runs import run_sheet, sheet_columns
-    from fastsurrogate.suggestion import suggesting
 
     growing = same_file(out, data)
     check_outputs([candidates, *[data] * (not growing)], out=out, report=report)
@@ -47,7 +46,7 @@ def suggest(
     if candidates is not None:
         pool = pd.concat([piece for piece, _ in settings_for(model, candidates, options.Reading())])
     with locating(candidates or data):
-        runs = suggesting.suggest(model, count, candidates=pool, random_state=seed, **asked.goals)
+        runs = fs.suggest(model, count, candidates=pool, random_state=seed, **asked.goals)
     validation = None if report is None else validated(model)
     findings = Findings([model], [validation], announced=notices.announced, next_runs=runs)
     if out is not None:

@@ -51,8 +51,6 @@ def sweep(
 
 def _next_runs(model: "fs.Model", goals: dict[str, Any]) -> "pd.DataFrame | None":
     """For the report, which does without them where the model has no intervals or every setting was run."""
-    from fastsurrogate.suggestion.suggesting import suggest
-
     with suppress(ValueError), collecting():
-        return suggest(model, _NEXT_RUNS, **{name: goal for name, goal in goals.items() if name != "by"})
+        return fs.suggest(model, _NEXT_RUNS, **{name: goal for name, goal in goals.items() if name != "by"})
     return None

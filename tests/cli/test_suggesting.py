@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 import fastsurrogate as fs
-from fastsurrogate.suggestion import suggesting
 
 SUGGEST = "suggest edm.csv --inputs material,current,pulse --maximize MRR --limit Ra<=7"
 
@@ -53,7 +52,7 @@ def test_candidates_are_named_by_their_rows(command, folder):
 
 def test_a_failed_run_is_told_from_one_under_way(command, folder, monkeypatch):
     (folder / "runs.csv").write_text("x,y\n1,2\n2,3\n3,failed\n4,pending\n5,4\n")
-    models, suggest = [], suggesting.suggest
+    models, suggest = [], fs.suggest
     monkeypatch.setattr(
         suggesting, "suggest", lambda model, *n, **more: models.append(model) or suggest(model, *n, **more)
     )

@@ -10,7 +10,6 @@ import pytest
 import fastsurrogate as fs
 from fastsurrogate.optimize.advice import advise
 from fastsurrogate.plot.words import chance, rounded
-from fastsurrogate.suggestion.suggesting import suggest
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore::fastsurrogate.SurrogateWarning")
 
@@ -140,7 +139,7 @@ def test_a_mixture_gets_a_triangle_and_its_next_runs_and_no_front_of_one_point(r
     blends = pd.DataFrame([(a, b, 4 - a - b) for a in range(5) for b in range(5 - a)], columns=list("abc")) * 25.0
     y = blends["a"] * blends["b"] / 100 + np.random.default_rng(0).normal(10, 0.3, len(blends))
     model = fs.ResponseSurface().fit(blends, y.rename("y"))
-    page = report(model, fs.optimum(model, maximize="y"), next_runs=suggest(model, 2, maximize="y"))
+    page = report(model, fs.optimum(model, maximize="y"), next_runs=fs.suggest(model, 2, maximize="y"))
     assert "Ternary maps" in page.figures
     assert not {"Pareto front", "Contour maps", "Relevance of the inputs"} & set(page.figures)
     assert page.in_order("Recommended settings", "Runs to make next", "How far to trust", "Terms of y")
