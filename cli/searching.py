@@ -56,24 +56,19 @@ class Search:
                     raise ValueError(f"{name} is for {_CALLED[owner]}, not for {_CALLED[kind]}")
 
     def run(self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any]) -> "fs.Front":
-        objectives = sum(len(goals.get(kind, ())) for kind in ("minimize", "maximize", "target"))
-        if self.search == "optimum" or (
-            objectives <= 1 and not options_given(self) and not _few_settings(model, goals)
-        ):
+        if self.search == "optimum" or (not options_given(self) and _suits_optimum(model, goals)):
             return fs.optimum(model, **goals)
         sizes = {"population": self.population, "generations": self.generations}
         given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
         if self.search != "nsga2":
-            if (front := self._swept(model, executor, goals, may_prune_further=not given)) is not None:
+            if (front := self._swept(model, executor, goals)) is not None:
                 return front
             where = "" if executor is None else ", on this machine,"
             text = f"A fine enough grid over so many inputs would take long, so NSGA-II searches{where} instead."
             announce(Notice("inexact-search", text))
         return fs.nsga2(model, resolution=self.resolution, **given, **goals)
 
-    def _swept(
-        self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any], may_prune_further: bool
-    ) -> "fs.Front | None":
+    def _swept(self, model: "fs.Model", executor: Executor | None, goals: dict[str, Any]) -> "fs.Front | None":
         """On the default grid, or if that is too coarse on the finest that pruning makes quick."""
         prune: bool | Literal["auto"] = "auto" if self.prune is None else self.prune
         sweep = partial(fs.sweep, model, resolution=self.resolution, executor=executor, prune=prune, **goals)
@@ -82,7 +77,8 @@ class Search:
         except fs.CoarseGridError:
             from fastsurrogate.optimize.sweep.search import quick_points
 
-            if may_prune_further and prune and (points := quick_points(model, **goals)):
+            sized = self.population is not None or self.generations is not None
+            if prune and not sized and (points := quick_points(model, **goals)):
                 return sweep(points=points)
             if self.search == "grid":
                 raise
@@ -107,14 +103,15 @@ class Search:
             yield client.get_executor()
 
 
-def _few_settings(model: "fs.Model", goals: dict[str, Any]) -> bool:
-    """Whether steps and levels leave so few that all can be tried."""
+def _suits_optimum(model: "fs.Model", goals: dict[str, Any]) -> bool:
+    """Whether there is one objective or none, and steps and levels leave too many settings to try them all."""
     from fastsurrogate.optimize.problem import Problem
 
-    own: Any = {name: goal for name, goal in goals.items() if name != "bounds"}
-    if not goals["bounds"] and len(model.levels_) < len(model.inputs_):
+    if sum(len(goals.get(kind, ())) for kind in ("minimize", "maximize", "target")) > 1:
         return False
+    if not goals["bounds"] and len(model.levels_) < len(model.inputs_):
+        return True
+    own: Any = {name: goal for name, goal in goals.items() if name != "bounds"}
     space = Problem.of(model, goals["bounds"], own).space
-    return (
-        math.prod(len(space.choices[row]) if row in space.choices else math.inf for row in space.free) <= _FEW_SETTINGS
-    )
+    counts = [len(space.choices[row]) if row in space.choices else math.inf for row in space.free]
+    return math.prod(counts) > _FEW_SETTINGS

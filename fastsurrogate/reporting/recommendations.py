@@ -1,5 +1,6 @@
 """The part of the findings that says what to set."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -61,23 +62,13 @@ class Recommendations:
         columns: Columns = [*labels, *inputs.items(), *outcomes.items()]
         self.picks = table_of("Recommended settings", columns, len(labels), notes=notes, turns=True)
         self.measured = self._measured()
-        self.remarks = [f"Nothing is feasible for {by} = {k}: {why}" for k, why in front.infeasible_levels.items()]
-        if unsafe := self._advice.table.loc[self._advice.unsafe].to_dict("records"):
-            levels = (
-                "" if by is None else f" for {by} = {in_a_sentence(list(dict.fromkeys(row[by] for row in unsafe)))}"
-            )
-            self.remarks.append(f"No setting was found{levels} that meets the limits 95% of the time.")
-        if self.measured is None:
-            self.remarks.append("No measured run meets the limits and bounds.")
+        self.remarks = list(self._remarks())
 
     @property
     def goal(self) -> str:
         goals = self._goals
-        aims = [
-            f"{word} {in_a_sentence(names)}"
-            for names, word in ((goals.minimize, "low"), (goals.maximize, "high"))
-            if names
-        ]
+        directions = {"low": goals.minimize, "high": goals.maximize}
+        aims = [f"{word} {in_a_sentence(names)}" for word, names in directions.items() if names]
         aims += [f"{name} near {value:.15g}" for name, value in goals.target.items()]
         parts = [" and ".join(aims)] * bool(aims)
         if goals.limits:
@@ -88,9 +79,8 @@ class Recommendations:
         if goals.tolerance:
             scatter = in_a_sentence([f"{std:.15g} in {name}" for name, std in goals.tolerance.items()])
             text += f" In use, the settings scatter with a standard deviation of {scatter}."
-        best = ["setting most likely to pass", "best setting", "best compromise, or knee"][
-            min(len(goals.labels), 2) if aims else 0
-        ]
+        best = "best setting" if len(goals.objectives) == 1 else "best compromise, or knee"
+        best = "setting most likely to pass" if goals.margin else best
         return f"{text} This is the {best}{'' if goals.by is None else f', for each {goals.by}'}."
 
     @property
@@ -116,6 +106,16 @@ class Recommendations:
             "measured": labelled_records("row", front.measured),
             "infeasible_levels": front.infeasible_levels,
         }
+
+    def _remarks(self) -> Iterator[str]:
+        by, unsafe = self._goals.by, self._advice.table.loc[self._advice.unsafe]
+        for level, reason in self._front.infeasible_levels.items():
+            yield f"Nothing is feasible for {by} = {level}: {reason}"
+        if len(unsafe):
+            levels = "" if by is None else f" for {by} = {in_a_sentence(figures(unsafe[by].unique()))}"
+            yield f"No setting was found{levels} that meets the limits 95% of the time."
+        if self.measured is None:
+            yield "No measured run meets the limits and bounds."
 
     def _rows(self) -> list[_Row]:
         """Each setting once, and under it the one that passes 95%."""

@@ -53,9 +53,7 @@ def test_candidates_are_named_by_their_rows(command, folder):
 def test_a_failed_run_is_told_from_one_under_way(command, folder, monkeypatch):
     (folder / "runs.csv").write_text("x,y\n1,2\n2,3\n3,failed\n4,pending\n5,4\n")
     models, suggest = [], fs.suggest
-    monkeypatch.setattr(
-        suggesting, "suggest", lambda model, *n, **more: models.append(model) or suggest(model, *n, **more)
-    )
+    monkeypatch.setattr(fs, "suggest", lambda model, *n, **more: models.append(model) or suggest(model, *n, **more))
     assert command("suggest runs.csv --inputs x --responses y").status == 0
     assert list(models[0]._training.failed) == [2]
 

@@ -157,10 +157,10 @@ def test_logs_are_named_and_scored(command):
 
 
 def test_many_inputs_are_swept_exactly_where_pruning_makes_that_quick(command, refusal):
-    line = scattered(9, 40, y=lambda table: table.sum(axis=1), z=lambda table: table["x0"] - table["x1"])
+    line = scattered(8, 40, y=lambda table: table.sum(axis=1), z=lambda table: table["x0"] - table["x1"])
     line += " --minimize y --maximize z --model surface --set degree=1 --no-validate"
     exact = command(f"{line} --json").json
-    assert (exact["search"], exact["pruned"] > 0.9 * 9**9) == ("grid", True)
+    assert (exact["search"], exact["pruned"] > 0.9 * 9**8) == ("grid", True)
     outcome = command(f"{line} --generations 5 --json")
     assert (outcome.json["search"], "NSGA-II" in outcome.err) == ("nsga2", True)
     assert "nsga2" in refusal(f"{line} --search grid --no-prune")
