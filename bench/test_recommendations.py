@@ -105,6 +105,20 @@ def test_confidence_holds(figure, picks):
     figure("Campaigns where a limit at confidence 0.95 truly holds under 80%", SIZE, share, "%", at_most=3)
 
 
+def test_tolerance_gives_settings_that_conform(figure):
+    def conforming(seed):
+        random = np.random.default_rng(seed)
+        strength, X = random_response(random, random.uniform(-1, 1, (5000, 4))), DESIGNS["hypercube"](random)
+        y = pd.Series(50 + strength(X) + 0.03 * random.normal(size=len(X)), name="strength")
+        model = fs.GaussianProcess().fit(pd.DataFrame(X, columns=NAMES), y)
+        goals = {"define": {"cost": "a^2 + b^2 + c^2 + d^2"}, "limits": "strength >= 50.5", "confidence": 0.95}
+        pick = fs.optimum(model, minimize="cost", tolerance=dict.fromkeys(NAMES, 0.1), **goals).table[NAMES].to_numpy()
+        return 100 * ndtr((strength(random.normal(pick, 0.1, (20_000, 4))) - 0.5) / 0.03).mean()
+
+    work = "Parts that truly conform, with tolerance and confidence 0.95"
+    figure(work, "mean of 20 campaigns", lambda: np.mean([conforming(seed) for seed in range(20)]), "%", at_least=93)
+
+
 def zdt2(X):
     g = 1 + 9 * X[:, 1:].mean(axis=1)
     return {"f": X[:, 0], "g": g * (1 - (X[:, 0] / g) ** 2)}

@@ -134,7 +134,7 @@ def _default_points(ranges: int, combinations: int) -> int:
     if points < FEWEST_DEFAULT_VALUES:
         raise CoarseGridError(
             f"a grid of about {DEFAULT_POINTS:,} points would have only {max(points, 1)} values for each of "
-            f"{ranges} numeric inputs; search with optimum or nsga2, fix some inputs with bounds, or choose points yourself"
+            f"{ranges} numeric inputs; use optimum or nsga2, fix some inputs with bounds, or choose points yourself"
         )
     # An odd count includes the middle of each range.
     return points | 1 if points > 100 else points

@@ -123,6 +123,7 @@ def test_an_input_in_logs_is_gridded_in_logs():
     table = fs.sweep(model, points=5, minimize="a", maximize="u").table
     np.testing.assert_allclose(table.a, [0.001, 0.01, 0.1, 1, 10])
     np.testing.assert_allclose(table.u, model.predict(table))
+    assert 0.03 < fs.nsga2(model, minimize="a", maximize="u", generations=1).table.a.median() < 0.3
 
 
 def test_a_defined_input_against_brute_force(mixture):

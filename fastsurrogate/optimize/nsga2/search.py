@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.repair import Repair
 from pymoo.operators.mutation.pm import PM
@@ -137,6 +138,10 @@ class _Search(PymooProblem):
         self.archive = Archive(self.n_obj, self.n_obj + len(self.carried), room=room)
         self.tried = self.inside = self.feasible = 0
         self.nearest = problem.batch(0)
+        # An input in logs evolves as its share of the way along its range.
+        spans = enumerate(problem.domains[name] for name in self.variables)
+        self._logs = {column: span for column, span in spans if span.in_logs and span.values is None}
+        self.xl[list(self._logs)], self.xu[list(self._logs)] = 0.0, 1.0
 
     def run(self, population: int, generations: int, seed: int, advance: Callable[..., None]) -> None:
         first = self._first_generation(population, np.random.default_rng(seed))
@@ -183,8 +188,17 @@ class _Search(PymooProblem):
         first = random.uniform(self.xl, self.xu, (population, self.n_var))
         for column, (values, _) in self.choices.items():
             first[:, column] = random.choice(values, population)
-        runs = np.unique(problem.factors.points(run_settings(problem))[:, problem.free].clip(self.xl, self.xu), axis=0)
+        runs = problem.factors.points(run_settings(problem))[:, problem.free]
+        for column, span in self._logs.items():
+            runs[:, column] = span.to_unit(runs[:, column])
+        runs = np.unique(runs.clip(self.xl, self.xu), axis=0)
         return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
+
+    def _batch(self, X: ArrayLike) -> Floats:
+        variables = np.array(X, dtype=np.float64)
+        for column, span in self._logs.items():
+            variables[:, column] = span.from_unit(variables[:, column])
+        return super()._batch(variables)
 
     def _record(self, batch: Floats, objectives: Floats, inside: Bools, feasible: Bools) -> None:
         found = np.flatnonzero(feasible)

@@ -89,14 +89,15 @@ def confined(levels: Floats, values: Floats, ordered: bool, pairs: int) -> bool:
     spanned = seen
     if ordered:
         spanned = np.logical_or.accumulate(seen, axis=1) & np.logical_or.accumulate(seen[:, ::-1], axis=1)[:, ::-1]
+    # Where each level was run equally often at each of its values, one that lacks some was kept from them on purpose.
+    most = table.max(axis=1, keepdims=True)
+    if (table == most * seen).all() and ((most > 1) & (table.sum(axis=1, keepdims=True) > 2) & ~spanned).any():
+        return True
     surprises = []
     for own, span in zip(table, spanned, strict=True):
         if span.all():
             continue
         runs, width, within = int(own.sum()), int(span.sum()), int(each[span].sum())
-        # A level that was run equally often at each of its values was kept from the others on purpose.
-        if own.max() > 1 and runs > 2 and np.ptp(own[own > 0]) == 0:
-            return True
         ways = math.log(size - width + 1) if ordered else _log_choices(size, width)
         surprises.append(max(_log_choices(count, runs) - _log_choices(within, runs) - ways, 0.0))
     # One level may be far too narrow, or all of them somewhat (Fisher's method, with a bound on the gamma tail).
