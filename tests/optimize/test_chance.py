@@ -51,6 +51,14 @@ def test_confidence_covers_formulas_and_scatter(model, formula, tolerance):
         assert (parts(model, row, tolerance).eval(formula) <= 3).mean() == pytest.approx(0.95, abs=0.012)
 
 
+def test_a_very_high_confidence_on_a_formula(model):
+    goals = {"maximize": "a", "bounds": {"b": 0.5}, "define": {"r": "u"}, "confidence": 0.9999}
+    direct, defined = (fs.optimum(model, limits=f"{name} <= 3.4", **goals).table.a[0] for name in "ur")
+    assert defined == pytest.approx(direct, abs=1e-3)
+    with pytest.raises(ValueError, match=r"at most 0\.9999"):
+        fs.optimum(model, limits="r <= 3.4", **goals | {"confidence": 0.99999})
+
+
 def test_scatter_moves_the_pick_to_the_broad_peak(model):
     assert fs.optimum(model, maximize="peaks").table.a[0] == pytest.approx(0.2, abs=0.02)
     front = fs.sweep(model, points=41, maximize="peaks", tolerance={"a": 0.08})

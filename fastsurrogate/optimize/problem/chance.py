@@ -15,8 +15,8 @@ from ...models.predictive import Predictive
 from .quantities import Quantities
 from .scatter import normal_nodes, pieces
 
-# The usual confidences are whole numbers of nodes.
-_NODES, _MOMENT_NODES = 400, 32
+# The usual confidences are whole numbers of nodes. Past 0.99 there are more, so that four still lie in the tail.
+_NODES, _MOMENT_NODES, _MOST_SAMPLED_CONFIDENCE = 400, 32, 0.9999
 # With no uncertainty to go by, a margin is counted in this share of each quantity's spread.
 _NOMINAL_STD = 0.05
 
@@ -36,6 +36,12 @@ class Chance:
         self.responses = {row: response for row, response in problem.responses.items() if row in sources}
         self.known = bool(self.ranges) and all(response.fitted.has_std for response in self.responses.values())
         self.sampled = bool(scattered) or not self.ranges.keys() <= self.responses.keys()
+        confidence = (problem.goals.confidence or 0.5) if self.sampled and self.ranges else 0.5
+        if confidence > _MOST_SAMPLED_CONFIDENCE:
+            raise ValueError(
+                f"with tolerance or a limit on a formula, confidence is at most {_MOST_SAMPLED_CONFIDENCE}"
+            )
+        self._nodes = _NODES * math.ceil(0.01 / (1 - confidence) - 1e-9)
 
     def probability(self, batch: Floats, known: Mapping[int, Predictive] | None = None) -> Floats:
         """That every limit holds. `known` has the responses' distributions at the batch, if they are at hand."""
@@ -88,13 +94,13 @@ class Chance:
             return np.nan_to_num(np.minimum(-ndtri(-np.expm1(sum(tails))), least), nan=-1e6).clip(-1e12, 1e12)
 
     def draws(
-        self, batch: Floats, rows: list[int], count: int = _NODES, known: Mapping[int, Predictive] | None = None
+        self, batch: Floats, rows: list[int], count: int | None = None, known: Mapping[int, Predictive] | None = None
     ) -> Iterator[tuple[slice, Floats]]:
         """Pieces of the batch, each with (rows, settings, nodes) values of new parts."""
         problem, scatter = self.problem, self.problem.scatter
         sources = problem.sources(rows)
         responses = {row: response for row, response in problem.responses.items() if row in sources}
-        nodes = normal_nodes(len(responses) + len(scatter.rows if scatter else ()), count)
+        nodes = normal_nodes(len(responses) + len(scatter.rows if scatter else ()), count or self._nodes)
         count, errors = nodes.shape[1], dict(zip(responses, nodes[::-1], strict=False))
         for row, response in responses.items():
             errors[row] = _with_tails(errors[row], response.fitted.degrees_of_freedom)
