@@ -50,17 +50,16 @@ class Dial:
         return codes
 
     def indifferent(self, codes: Floats) -> Bools:
-        """For each input, whether it could be anything that is like the runs, with the others at these codes."""
+        """For each input, whether most of its values are like the runs and all of those do as well as these codes."""
         problem, indifferent = self.problem, np.zeros(len(codes), dtype=bool)
         values = self.space.from_unit(np.tile(np.linspace(0, 1, _VALUES_TRIED), (len(codes), 1)))
         for row in self._rows:
-            batch = self._batch(
-                codes, [row], (self.space.choices[row] if problem.factors.categorical[row] else values[row])[None]
-            )
+            own = self.space.choices[row] if problem.factors.categorical[row] else np.unique(values[row])
+            batch = self._batch(codes, [row], own[None])
             batch = batch.compress(self._inside(batch), axis=1)
             with np.errstate(all="ignore"):
                 small = np.abs(batch - self.pick[:, None]) <= _WHOLE_RANGE * self._allowed[:, None]
-            if batch.shape[1] > 1 and small[problem.objectives].all():
+            if 2 * batch.shape[1] > len(own) and small[problem.objectives].all():
                 indifferent[row] = small[problem.limited].all() or self._meets_limits(batch).all()
         return indifferent
 

@@ -117,7 +117,7 @@ def shared_inputs(tables: Sequence[Factors]) -> dict[str, tuple[float, float] | 
     return shared
 
 
-def input_domains(tables: Sequence[Factors], bounds: Mapping[str, Any] | None) -> dict[str, Domain]:
+def input_domains(tables: Sequence[Factors], bounds: Bounds | None) -> dict[str, Domain]:
     """One entry per input of any of the models. A bound may be a `Domain` already."""
     if not isinstance(bounds, Mapping | None):
         raise ValueError(f"bounds must map each name to a range or to values, not {bounds!r}")
@@ -174,7 +174,7 @@ def axis_codes(name: str, axis: np.ndarray, factors: Factors | None = None) -> n
         raise ValueError(f"among the values given for {name!r}, {error.problem}") from None
 
 
-def _numbers(name: str, bound: Any) -> Domain:
+def _numbers(name: str, bound: object) -> Domain:
     if not isinstance(bound, tuple) or len(bound) == 1:
         values = np.unique(axis_codes(name, as_axis(name, bound)))
         return Domain(float(values[0]), float(values[-1]), values)

@@ -93,9 +93,9 @@ def _descended(landscape: Landscape, codes: Floats, relaxed: list[int]) -> Trial
 
     if rows := landscape.continuous + relaxed:
         codes = descend(landscape, codes, rows)
-    return landscape.judge(
-        landscape.space.snap(landscape.problem.settings(codes, False)[: len(codes)]) if relaxed else codes
-    )
+    if relaxed:
+        codes = landscape.space.snap(landscape.problem.settings(codes, snapping=False)[: len(codes)])
+    return landscape.judge(codes)
 
 
 def _neighbours(landscape: Landscape, leaders: Floats, random: np.random.Generator) -> Floats:

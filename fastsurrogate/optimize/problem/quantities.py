@@ -130,9 +130,10 @@ class Quantities:
 
     def confine(self, batch: Floats) -> None:
         """Move each continuous input into `ranges_at`, which may be a single value that no search would hit."""
-        if self.guarded and (
-            rows := [row for _, row, _ in self.region.level_ranges() if row not in self.space.choices]
-        ):
+        rows = (
+            [row for _, row, _ in self.region.level_ranges() if row not in self.space.choices] if self.guarded else []
+        )
+        if rows:
             low, high = self.ranges_at(batch)
             batch[rows] = batch[rows].clip(low[rows], high[rows])
 
