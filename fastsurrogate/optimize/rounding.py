@@ -9,8 +9,8 @@ from .problem import Problem
 
 SURE = 0.95
 # An objective may get worse by this share of a new measurement's standard deviation, kept within these shares of its
-# spread. An input makes no difference if its whole range moves no objective by more than three times that.
-_NOISE_SHARE, _LEAST_SHARE, _MOST_SHARE, _WHOLE_RANGE = 0.1, 0.001, 0.01, 3
+# spread. An input makes no difference if its whole range moves no objective by more than twice that.
+_NOISE_SHARE, _LEAST_SHARE, _MOST_SHARE, _WHOLE_RANGE = 0.2, 0.0025, 0.01, 2
 _CHANCE_LOST = 0.01
 _DIGITS, _COMBINATIONS, _VALUES_TRIED = 7, 16, 9
 
