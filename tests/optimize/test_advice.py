@@ -21,7 +21,7 @@ def test_a_pick_on_a_limit_is_rounded_and_has_a_safer_one(model, search):
     front = search(model, maximize="gain", limits="wear <= 5")
     advice = advise(front)
     (pick,), (safer,) = (table.to_dict("records") for table in (advice.table, advice.safer))
-    assert (pick["T"], pick["feed"], pick["idle"]) == (round(pick["T"], 1), round(pick["feed"], 3), round(pick["idle"]))
+    assert (pick["T"], pick["feed"], pick["idle"]) == (round(pick["T"], 1), round(pick["feed"], 4), round(pick["idle"]))
     assert pick["wear"] <= 5
     assert pick["gain"] == pytest.approx(front.table.gain[0], abs=0.08)
     assert pick["p_limits"] < 0.6
