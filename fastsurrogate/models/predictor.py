@@ -17,6 +17,7 @@ from .._compiled.backend.scratch import on_cache_line
 from .._compiled.kernel.point_layout import repack
 from .._compiled.point import routines
 from .._compiled.point.transform import pack_transform
+from .._memory import check_fits
 from ..data.factors import Factors
 from .surrogate import Surrogate
 from .transforms import Transform
@@ -75,6 +76,8 @@ class Predictor:
         asked: Any = chosen if several else [chosen]
         if not (responses := [surrogate.responses[surrogate.position(name)] for name in asked]):
             raise ValueError("response is an empty list")
+        matrices = sum(array.nbytes for one in responses for array in one.function.packed_std)
+        check_fits(matrices, "the predictor's arrays", "make it for one response, or of `model.compact()`")
         formula, logs = responses[0].function.is_formula, surrogate.training.log_inputs.floors
         layout = np.append(factors.layout, [logs.get(j, 0) for j in range(len(factors.names))])
         packed: list[Floats] = []
@@ -86,13 +89,14 @@ class Predictor:
             layout = np.append(layout, _packed_transform(transform))
         names, floors = tuple(one.name for one in responses), len(factors.layout) if logs or factors.levels else 0
         has_std = all(one.function.packed_std for one in responses)
-        arrays = layout, floors, np.concatenate(packed), formula or None, np.array(sections, np.int64)
+        arrays = layout, floors, _joined(packed), formula or None, np.array(sections, np.int64)
         return cls(names, None if several else names[0], factors, has_std, *arrays)
 
     def __post_init__(self) -> None:
-        packed = on_cache_line(len(self._packed))
-        packed[:] = self._packed
-        vars(self).update(_packed=packed, _layout=self._layout.copy(), _sections=self._sections.copy())
+        # Unpickled arrays may lie anywhere, and be read-only.
+        if self._packed.ctypes.data % 64 or not self._packed.flags.writeable:
+            vars(self)["_packed"] = _joined([self._packed])
+        vars(self).update(_layout=self._layout.copy(), _sections=self._sections.copy())
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
@@ -252,6 +256,10 @@ class Predictor:
     @cached_property
     def _numba_type_(self) -> PredictorType:
         return PredictorType(len(self.inputs), bool(self._formula), self._has_std, self.response is None)
+
+
+def _joined(arrays: list[Floats]) -> Floats:
+    return np.concatenate(arrays, out=on_cache_line(sum(map(len, arrays))))
 
 
 def _packed_transform(transform: Transform) -> Floats:
