@@ -32,9 +32,8 @@ def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Not
 
 def _far_predictions(problem: Problem, picks: Floats) -> Iterator[Notice]:
     """A search is drawn to wherever a model overshoots, also between the runs."""
-    readings = (values for model in problem.models for values in model._training.measured)
-    for (row, response), measured in zip(problem.responses.items(), readings, strict=True):
-        if row in problem.needed and (low := np.fmin.reduce(measured)) < (high := np.fmax.reduce(measured)):
+    for row, response in problem.responses.items():
+        if row in problem.needed and (low := response.readings.min()) < (high := response.readings.max()):
             beyond = np.maximum(low - picks[row], picks[row] - high)
             if beyond.max() > FAR_BEYOND * (high - low):
                 yield Notice(

@@ -46,6 +46,12 @@ class Response:
         # The shared inputs whose codes `fitted` does not take as they are.
         self._changed = [row for j, row in enumerate(self.inputs) if row in self._own_codes or j in own.log_inputs]
 
+    @property
+    def readings(self) -> Floats:
+        """Those that it was fitted to."""
+        training = self.source.training
+        return np.asarray(training.measured[training.responses.index(self.name)])
+
     def own_codes(self, batch: Floats) -> Floats:
         """What `source` takes."""
         codes = np.ascontiguousarray(batch[self.inputs])

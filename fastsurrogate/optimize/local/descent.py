@@ -61,8 +61,7 @@ def _own_slopes(landscape: Landscape, response: Response, codes: Floats, rows: l
         values[1:] = slopes if whole else slopes[own]
         return np.multiply(values.T, weights, order="C")[None]
 
-    readings = source.training.measured[source.training.responses.index(source.name)]
-    weight = sign / (float(np.ptp(source.transform.placed(readings))) or 1.0)
+    weight = sign / (float(np.ptp(source.transform.placed(response.readings))) or 1.0)
     weights = weight * np.append(1.0, span)
     return terms, with_slopes
 
@@ -70,12 +69,12 @@ def _own_slopes(landscape: Landscape, response: Response, codes: Floats, rows: l
 def minimise(terms: Terms, with_slopes: Terms | None, first: Floats, low: Floats, high: Floats) -> Floats:
     """From each row of `first`, the best feasible point on its way, or else its last. All are (starts, d).
 
-    `terms` gives (1 + c, m): the objective, and the constraints, which are met at or below 0. `with_slopes`, if there
-    is one, gives (1 + c, m, 1 + d): each of those, and then its slopes.
+    `terms` gives (1 + c, m): the objective, and the constraints, which are met at or below 0. Where there are none,
+    `with_slopes` may give (1, m, 1 + d): the objective, and then its slopes.
     """
     (count, size), width = first.shape, 2 * first.shape[1] + 1
     live, stencil, work = np.arange(count), np.empty(size * count * width), np.empty((size + 3, size))
-    limits = len(terms(first[:1].T.copy(), live[:1])) - 1
+    limits = 0 if with_slopes else len(terms(first[:1].T.copy(), live[:1])) - 1
     shapes = [(size,), (size,), (1 + limits,), (1 + limits, size), (size, size), (limits,), (limits,)]
     active, numbers = np.zeros((count, size + limits), dtype=np.int64), np.zeros((count, sqp.NUMBERS))
     active[:, :size], numbers[:, sqp.INSET], numbers[:, sqp.BEST] = low == high, sqp.FIRST_INSET, np.inf

@@ -1,7 +1,6 @@
 """One score to minimise over a problem's settings, within its limits and its region."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -50,14 +49,8 @@ class Landscape:
         self.levels = [row for row in moving if problem.factors.categorical[row]]
         self.stepped = [row for row in moving if row in space.choices and row not in self.levels]
         self.continuous = [row for row in moving if row not in space.choices]
+        self.sole_response = _sole_response(problem)
         self.counts = np.zeros(3, dtype=np.int64)
-
-    @cached_property
-    def sole_response(self) -> Response | None:
-        """The objective, if it is one response and nothing but ranges holds it back."""
-        problem = self.problem
-        held = problem.limits or problem.scatter or (problem.restricted and problem.region.has_clouds)
-        return None if held or len(problem.objectives) > 1 else problem.responses.get(problem.objectives[0])
 
     def judge(self, codes: Floats) -> Trials:
         """Settings on their steps, by the very tests that a sweep applies."""
@@ -96,9 +89,16 @@ class Landscape:
         return np.vstack(terms) if len(terms) > 1 else terms[0]
 
 
+def _sole_response(problem: Problem) -> Response | None:
+    """The objective, if it is one response and nothing but ranges holds it back."""
+    held = problem.limits or problem.scatter or (problem.restricted and problem.region.has_clouds)
+    return None if held or len(problem.objectives) > 1 else problem.responses.get(problem.objectives[0])
+
+
 def objective_score(problem: Problem, objective: int) -> Score:
     """For the pick of the objective at this position."""
-    rows, weights = problem.objectives, problem.goals.signs / problem.spreads[problem.objectives]
+    rows, sole = problem.objectives, _sole_response(problem)
+    weights = problem.goals.signs / ((float(np.ptp(sole.readings)) or 1.0) if sole else problem.spreads[rows])
     # A distance from a target has a kink at its best, and its square has none.
     squared = problem.scatter is None and problem.goals.objectives[objective] in problem.goals.distances
 
