@@ -5,7 +5,7 @@ The pools come from the folder that the environment variable FASTSURROGATE_POOLS
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,17 +20,25 @@ import fastsurrogate as fs
 LEAST_REGRET = 1e-6
 
 
-def our_runs(simulator: Formula, first: np.ndarray, steps: int, objectives: int, seed: int) -> np.ndarray:
+class Runs(NamedTuple):
+    """`spent` has each number of runs after which little was said to be left to gain."""
+
+    units: np.ndarray
+    spent: list[int]
+
+
+def our_runs(simulator: Formula, first: np.ndarray, steps: int, objectives: int, seed: int) -> Runs:
     """As `optuna_runs`, with the default model, which is not told whether there is noise."""
-    X, Y = first, np.array([simulator(unit) for unit in first])
+    X, Y, spent = first, np.array([simulator(unit) for unit in first]), []
     inputs, responses = [f"x{j}" for j in range(X.shape[1])], [f"y{j}" for j in range(Y.shape[1])]
     goals = {"minimize": responses[:objectives], "limits": [f"{name} <= 0" for name in responses[objectives:]]}
     for _ in range(steps):
         model = fs.GaussianProcess().fit(X, Y)
         chosen = fs.suggest(model, bounds=dict.fromkeys(inputs, (0, 1)), random_state=seed, **goals)
+        spent += [len(X) for notice in chosen.attrs["notices"] if notice.code == "little-to-gain"]
         unit = chosen[inputs].to_numpy()[0]
         X, Y = np.vstack([X, unit]), np.vstack([Y, simulator(unit)])
-    return X
+    return Runs(X, spent)
 
 
 def our_rows(pool: Pool, batch: int, seed: int) -> list[int]:
@@ -41,23 +49,28 @@ def our_rows(pool: Pool, batch: int, seed: int) -> list[int]:
     return rows
 
 
-def log_regrets(function: Function, cache: pytest.Cache) -> np.ndarray:
-    """(2, seeds), ours first: of the best setting that was tried, without the noise."""
-    regrets = []
+def outcome(function: Function, cache: pytest.Cache) -> dict[str, float]:
+    """Regret is that of the best setting that was tried, without the noise."""
+    regrets, left = [], []
     for seed in SEEDS:
         ours = our_runs(function.simulator(seed), first_runs(function.inputs, seed), function.steps, 1, seed)
         theirs = suggestion_peers.on_function(cache, function, seed)
-        regrets.append([function.regret(units, seed).min() for units in (ours, theirs)])
-    return np.log(np.maximum(regrets, LEAST_REGRET)).T
+        own = function.regret(ours.units, seed)
+        regrets.append([own.min(), function.regret(theirs, seed).min()])
+        left += [own[:count].min() / own[:count].std() for count in ours.spent]
+    logs = np.log(np.maximum(regrets, LEAST_REGRET)).T
+    return {
+        "ours": np.exp(logs[0].mean()),
+        "Optuna": np.exp(logs[1].mean()),
+        "p_worse": stats.ttest_rel(*logs, alternative="greater").pvalue,
+        "notices": len(left),
+        "false_notices": sum(share > 0.05 for share in left),
+    }
 
 
 @pytest.fixture(scope="module")
 def regrets(pytestconfig: pytest.Config) -> pd.DataFrame:
-    rows = {}
-    for function in FUNCTIONS + HELD_OUT:
-        logs = log_regrets(function, pytestconfig.cache)
-        rows[function.name] = (*np.exp(logs.mean(axis=1)), stats.ttest_rel(*logs, alternative="greater").pvalue)
-    table = pd.DataFrame(rows, index=["ours", "Optuna", "p_worse"]).T
+    table = pd.DataFrame({one.name: outcome(one, pytestconfig.cache) for one in FUNCTIONS + HELD_OUT}).T
     print(table.assign(ratio=table["Optuna"] / table["ours"]).to_string(float_format="%.3g"))
     return table
 
@@ -74,6 +87,12 @@ def test_none_clearly_worse(figure: Any, regrets: pd.DataFrame) -> None:
     figure(work, f"of {len(regrets)}", lambda: count, "", at_most=0)
 
 
+def test_little_to_gain(figure: Any, regrets: pd.DataFrame) -> None:
+    work = "Notices of little to gain while the regret was over 5% of the readings' standard deviation"
+    given, false = regrets[["notices", "false_notices"]].sum()
+    figure(work, f"of {given:,.0f}", lambda: 100 * false / given, "%")
+
+
 def test_missing_hypervolume(figure: Any, pytestconfig: pytest.Config) -> None:
     ratios = {}
     for problem in TRADE_OFFS:
@@ -82,7 +101,7 @@ def test_missing_hypervolume(figure: Any, pytestconfig: pytest.Config) -> None:
             first, objectives = first_runs(problem.inputs, seed), len(problem.reference)
             ours = our_runs(problem.responses, first, problem.steps, objectives, seed)
             theirs = suggestion_peers.on_trade_off(pytestconfig.cache, problem, seed)
-            volumes.append([problem.hypervolume(ours), problem.hypervolume(theirs)])
+            volumes.append([problem.hypervolume(ours.units), problem.hypervolume(theirs)])
         ratios[problem.name] = np.divide(*(problem.most_hypervolume() - np.mean(volumes, axis=0)))
     size = ", ".join(f"{name} {ratio:.2f}" for name, ratio in ratios.items())
     work = "Hypervolume missing after 20 suggestions with limits, over Optuna's"

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from .._arrays import Floats
 from .._settings import check_integer, listed
-from ..data.columns import as_table
 from ..data.frames import Data
 from ..designs.space_filling import space_filling
 from ..models.gaussian_process.model import GaussianProcess
@@ -26,7 +26,7 @@ from .first_runs import input_space
 from .history import matches
 from .journal import FAILED, NOTE, Journal, Run
 from .running import Outcome, Simulator, is_reading, responses_in, run_all
-from .suggesting import MAX_BATCH, NothingLeftError, suggest
+from .suggesting import MAX_BATCH, NothingLeftError, as_settings, suggest
 
 
 def campaign(
@@ -86,7 +86,7 @@ def campaign(
         raise ValueError("a campaign takes no by; run one for each level, with that level in bounds")
     loop = _Loop(function, bounds, space, goals, executor, Journal(space.factors, path), seed)
     try:
-        with progress.task("Running", runs) as advance, collecting():
+        with progress.task("Running", runs) as advance:
             loop.begin(start, runs, batch)
             advance(loop.done)
             while (before := loop.done) < runs and loop.step(min(batch, runs - loop.done)):
@@ -138,7 +138,9 @@ class _Loop:
             first = self._settings(space_filling(self.space, size, np.random.default_rng(self.seed)))
             first, note = first.drop_duplicates(), "spread over the bounds"
         else:
-            first, note, size = as_table(start, "start", "x").rename(columns=str), "given in start", runs
+            given, note, size = as_settings(start), "given in start", runs
+            first = pd.DataFrame(given, columns=self.space.names if isinstance(given, np.ndarray) else None)
+            first = first.rename(columns=str)
         codes, known = self.space.factors.codes(first), self._codes(self.journal.table())
         unmatched, waiting = np.ones(known.shape[1], dtype=bool), []
         for run, setting in zip(first.to_dict("records"), codes.T, strict=True):
@@ -166,12 +168,12 @@ class _Loop:
             self._run(settings.to_dict("records"), ["spread over the bounds"] * count)
             return True
         model = GaussianProcess(categorical=list(self.space.factors.levels), outliers="keep")
-        model.fit(good[inputs], good[wanted].infer_objects())
         failed = table.drop(index=good.index) if len(good) < len(table) else None
         try:
-            chosen = suggest(
-                model, count, bounds=self.bounds, failed=failed, random_state=int(random.integers(2**32)), **self.goals
-            ).iloc[:count]
+            with collecting():
+                model.fit(good[inputs], good[wanted].infer_objects())
+                seed = int(random.integers(2**32))
+                chosen = suggest(model, count, bounds=self.bounds, failed=failed, random_state=seed, **self.goals)
         except NothingLeftError:
             text = f"The campaign stopped after {self.done} runs, since every allowed setting has been run."
             self.notices = [Notice("nothing-left", text)]
@@ -209,10 +211,10 @@ class _Loop:
         except ValueError:
             return []
 
-    def _codes(self, table: pd.DataFrame) -> np.ndarray:
+    def _codes(self, table: pd.DataFrame) -> Floats:
         return self.space.factors.codes(table) if len(table) else np.empty((len(self.space.names), 0))
 
-    def _settings(self, codes: np.ndarray) -> pd.DataFrame:
+    def _settings(self, codes: Floats) -> pd.DataFrame:
         return self._typed(self.space.table(codes))
 
     def _typed(self, settings: pd.DataFrame) -> pd.DataFrame:

@@ -78,7 +78,8 @@ def _text(table: pd.DataFrame) -> str:
 def _read(path: Path, factors: Factors) -> list[Run]:
     """Every row as it was written. `read_table` would tidy them, and might take one for a summary."""
     text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
-    header, *rows = [[cell.removeprefix("'") for cell in row] for row in csv.reader(io.StringIO(text)) if row] or [[]]
+    header, *rows = [row for row in csv.reader(io.StringIO(text)) if row] or [[]]
+    header = [name.removeprefix("'") for name in header]
     if header and (lacking := [name for name in factors.names if name not in header]):
         raise ValueError(f"{path} has no column {listed(lacking)}, so it is not this campaign's; choose another path")
     if rows and len(rows[-1]) < len(header) and not text.endswith("\n"):
@@ -88,13 +89,16 @@ def _read(path: Path, factors: Factors) -> list[Run]:
     for number, row in enumerate(rows, 2):
         if len(row) != len(header):
             raise ValueError(f"row {number} of {path} has {len(row)} cells, but there are {len(header)} columns")
-        runs.append({name: _value(cell, levels.get(name)) for name, cell in zip(header, row, strict=True)})
+        run = {name: _value(cell, levels.get(name)) for name, cell in zip(header, row, strict=True)}
+        runs.append(run | {FAILED: run.get(FAILED) is True})
     return runs
 
 
 def _value(cell: str, levels: Mapping[str, object] | None) -> object:
-    if levels is not None:
-        return levels.get(cell, cell)
+    """`write_table` puts an apostrophe before text that looks like anything else."""
+    if levels is not None or cell.startswith("'"):
+        text = cell.removeprefix("'")
+        return (levels or {}).get(text, text)
     for kind in (int, float):
         with suppress(ValueError):
             return kind(cell)

@@ -95,7 +95,7 @@ def suggest(
     ['material', 'current', 'pulse', 'Ra', 'MRR', 'Ra_std', 'MRR_std', 'p_limits', 'reason']
     """
     n, random = check_integer("n", n, 1, MAX_BATCH), random_numbers(random_state)
-    listing, pending, failed = (_as_table(one) for one in (candidates, pending, failed))
+    listing, pending, failed = (as_settings(one) for one in (candidates, pending, failed))
     with serial_blas():
         models, notices = with_levels(as_models(model), [listing, pending, failed], bounds)
         problem = Problem.of(models, bounds, goals, open_ended=True)
@@ -137,7 +137,7 @@ def suggest(
     return table
 
 
-def _as_table(data: Data | None) -> Table | None:
+def as_settings(data: Data | None) -> Table | None:
     """Settings by name may also come as one mapping, or as a list of them."""
     if data is None:
         return None

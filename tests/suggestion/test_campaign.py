@@ -92,7 +92,7 @@ def test_a_resumed_campaign_goes_on_as_it_would_have(tmp_path):
         calls.append(a)
         if len(calls) in (3, 11):
             raise KeyboardInterrupt
-        return {"y": bowl(a, b)["y"] + len(tool)}
+        return {"y": bowl(a, b)["y"] + len(tool), "job": "01"}
 
     for finished in (2, 9):
         with pytest.raises(KeyboardInterrupt) as caught:

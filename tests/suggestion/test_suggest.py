@@ -210,3 +210,12 @@ def test_covariances_with_runs_ahead_are_those_of_the_joint_distribution():
         function = family(transform=None).fit(X, np.sin(7 * X["a"]) + X["b"])._responses[0].function
         between = function.covariance_with(codes[:, :3].copy())(codes)
         assert between == pytest.approx(function.covariance(codes, False)[:3], abs=1e-8)
+
+
+def test_every_other_run_stays_nearer_to_the_best_prediction():
+    X = spread(10) * 0.6
+    model = fit(X, (np.sin(9 * X["a"]) + np.cos(8 * X["b"])).rename("y"), noise_std=0)
+    # Running a finished setting again changes nothing but the count.
+    daring, cautious = (fs.suggest(model, bounds=SQUARE, pending=X[:k], minimize="y") for k in (0, 1))
+    assert cautious["y_std"].item() < 0.8 * daring["y_std"].item()
+    assert cautious["y"].item() < daring["y"].item()
