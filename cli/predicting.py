@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import fastsurrogate as fs
+from fastsurrogate.plot.words import counted
 
 from . import options
 from .arguments import bounds_in
 from .experiments import locating, settings_for
 from .options import flag, option
 from .outputs import check_outputs
-from .terminal import counted, data_stream, show_json, tell
+from .terminal import data_stream, show_json, tell
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import fastsurrogate as fs
 from fastsurrogate.notices import collecting
+from fastsurrogate.plot.words import counted
 
 from . import options
 from .arguments import matching
 from .outputs import is_own_file
-from .terminal import counted, tell
+from .terminal import tell
 
 if TYPE_CHECKING:
     import pandas as pd

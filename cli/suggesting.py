@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import fastsurrogate as fs
+from fastsurrogate.plot.words import counted
 
 from . import options, sheets, study
 from .activity import notices
@@ -11,7 +12,7 @@ from .experiments import locating, settings_for
 from .findings import write_report
 from .options import option
 from .outputs import check_outputs, same_file
-from .terminal import counted, say, show_json, show_table, tell
+from .terminal import say, show_json, show_table, tell
 
 
 def suggest(

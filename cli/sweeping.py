@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import fastsurrogate as fs
 from fastsurrogate.notices import collecting
+from fastsurrogate.plot.words import counted
 
 from . import options, study
 from .findings import present, summarised
 from .outputs import check_outputs
 from .searching import Search
-from .terminal import counted, tell
+from .terminal import tell
 
 if TYPE_CHECKING:
     import pandas as pd

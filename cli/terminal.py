@@ -83,10 +83,6 @@ def _width(lines: list[str]) -> int:
     return max(map(cell_len, lines))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def show_json(result: object) -> None:
     say(json.dumps(_plain(result), indent=2, allow_nan=False))
 

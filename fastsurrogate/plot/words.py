@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..models.base import Model
+if TYPE_CHECKING:
+    from ..models.base import Model
 
 # A setting needs enough to be repeated.
 _SETTING_DIGITS, _RESPONSE_DIGITS, _READING_DIGITS = 4, 3, 5
@@ -15,7 +15,9 @@ _NEGLIGIBLE = 1e-4
 class Words:
     """Rounds each quantity to a few digits of its range in the runs, so that a large offset hides nothing."""
 
-    def __init__(self, models: Sequence[Model]) -> None:
+    def __init__(self, models: Sequence["Model"]) -> None:
+        import numpy as np  # The command line's help loads this module.
+
         self._responses = {name for model in models for name in model.responses_}
         self._in_logs = {name for model in models for name, scale in model.transforms_.items() if scale == "log"}
         self._categorical = {name for model in models for name in model.levels_}
