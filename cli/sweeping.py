@@ -51,7 +51,9 @@ def sweep(
 
 
 def _next_runs(model: "fs.Model", goals: dict[str, Any]) -> "pd.DataFrame | None":
-    """For the report, which does without them where the model has no intervals or every setting was run."""
+    """For the report, which like the search keeps near the runs, and does without where none can be suggested."""
     with suppress(ValueError), collecting():
-        return fs.suggest(model, _NEXT_RUNS, **{name: goal for name, goal in goals.items() if name != "by"})
+        runs = fs.suggest(model, _NEXT_RUNS, **{name: goal for name, goal in goals.items() if name != "by"})
+        runs = runs if goals.get("extrapolate") else runs[model.extrapolation(runs) <= 1]
+        return runs if len(runs) else None
     return None

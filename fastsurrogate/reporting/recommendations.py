@@ -17,8 +17,8 @@ MOST_MEASURED = 10
 _KNEE, _SAFER = "knee", "to pass 95%"
 _ANY = 'An input marked "any" makes no difference there.'
 _SEARCHES = {
-    "grid": "Swept a grid of {tried}: {skipped:,} skipped as unlike any run, {others}, {front}.",
-    "nsga2": "NSGA-II, which may miss better ones, tried {tried}: {skipped:,} skipped as unlike any run, {front}.",
+    "grid": "Swept a grid of {tried}: {skipped}, {others}, {front}.",
+    "nsga2": "NSGA-II, which may miss better ones, tried {tried}: {skipped}, {front}.",
     "optimum": "Searched for the optimum from many starts, trying {tried}.",
 }
 
@@ -88,7 +88,7 @@ class Recommendations:
         front = self._front
         return _SEARCHES[front.search].format(
             tried=counted(front.skipped + front.pruned + front.evaluated, "setting"),
-            skipped=front.skipped,
+            skipped=f"{front.skipped:,} skipped as {'off the total or ' * bool(front.problem.space.totals)}unlike any run",
             others=f"{front.pruned:,} proved infeasible or beaten" if front.pruned else f"{front.feasible:,} feasible",
             front=f"{len(front.table):,} on the front",
         )

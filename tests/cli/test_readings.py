@@ -42,9 +42,10 @@ def html_text(path):
     return html.unescape(path.read_text(encoding="utf-8"))
 
 
-def test_a_slip_is_discounted_unless_it_is_kept(command, write):
+def test_a_slip_is_discounted_unless_it_is_kept(command, write, folder):
     write({9: 473.0})
-    out = command(FIT).out
+    out = command(f"{FIT} --report page.html").out
+    assert html_text(folder / "page.html").count("Discounted readings") == 1
     assert "y, without the discounted" in out
     assert out.split("Discounted readings")[1].splitlines()[2].split()[:3] == ["9", "y", "473"]
     assert [one["row"] for one in command(f"{FIT} --no-validate --json").json["outliers"]] == [9]

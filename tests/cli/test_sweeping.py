@@ -222,7 +222,8 @@ def test_a_faulty_cell_is_named_by_its_row_in_the_file(refusal, folder):
 
 def test_a_report(command, folder):
     assert command(f"{PAPER} --report report.html").status == 0
-    assert "Graphite" in (folder / "report.html").read_text(encoding="utf-8")
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("Graphite", "chance of meeting the limits", "Runs to make next"))
 
 
 def test_a_dask_cluster_gives_the_local_front(command, saved):
