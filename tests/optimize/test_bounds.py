@@ -1,5 +1,8 @@
 """Every bound holds at every point of its box."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +12,7 @@ from reference import trees as naive
 
 import fastsurrogate as fs
 from fastsurrogate import _trees as trees
+from fastsurrogate.models.kernel.expansion import KernelExpansion
 from fastsurrogate.models.symbolic.tree_sum import OPERATOR_COSTS, TreeSum
 from fastsurrogate.optimize.sweep.pruning.functions import enclosure_of
 from fastsurrogate.optimize.sweep.pruning.intervals import tree_ends
@@ -68,6 +72,18 @@ def broken(function, enclosure, ends, s, points):
 @given(seed=st.integers(0, 999), width=st.sampled_from([0, 1e-12, 1e-6, 1e-3, 0.03, 0.2, 1, 30]))
 def test_a_fitted_functions_bounds_hold(functions, name, seed, width):
     assert not broken(functions[name], enclosure_of(functions[name]), *boxes(seed, width))[0]
+
+
+def test_a_kernel_of_tiny_length_scales_does_not_hide_the_trend(functions):
+    function = copy.copy(functions["rbf"])
+    basis, count = replace(function.basis, length=function.basis.length / 300), function.centres.shape[1]
+    KernelExpansion.__init__(
+        function, basis, function.centres, np.append(np.full(count, 1e-4), function.weights[count:])
+    )
+    function.packed = basis.packed(function.centres, function.weights)
+    wrong, ratios = broken(function, enclosure_of(function), *boxes(0, 0.3, (0, 0.7)))
+    assert not wrong
+    assert np.median(ratios[np.isfinite(ratios)]) < 1.6
 
 
 def test_those_fits_have_warps_trends_and_huge_weights(functions):

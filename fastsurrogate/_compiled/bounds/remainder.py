@@ -9,9 +9,22 @@ import math
 import sys
 
 from ..._arrays import Floats
-from ..backend.lanes import WIDTH, Lanes, item, load, repeat
+from ..backend.lanes import WIDTH, Lanes, item, load, repeat, store
 from ..backend.parts import inlined_part, part
-from ..kernel.kernels import CAPS, DEGREE, INPUTS, KIND, LOG2_E, MATERN32, MATERN52, POLYNOMIAL, RBF, halved_from
+from ..kernel.expansion import COUNT, STRIDE, layout_of
+from ..kernel.kernels import (
+    CAPS,
+    DEGREE,
+    INPUTS,
+    KIND,
+    LOG2_E,
+    MATERN32,
+    MATERN52,
+    POLYNOMIAL,
+    RBF,
+    halved_from,
+    kernel,
+)
 from ..simd.maths import absolute, fma, maximum, minimum, sqrt
 
 EPSILON = sys.float_info.epsilon
@@ -66,3 +79,22 @@ def remainder(spec: Floats, middle: Floats, reach: Floats) -> tuple[Lanes, Lanes
     else:
         square += (squares * squares + 2.0 * fourths) / 12.0 - k * fma(slope, slope, curvature)
     return sqrt(maximum(square, 0.0) * 1.000001 + (16 * inputs + 32) * EPSILON), repeat(1.0)
+
+
+@part
+def term_by_term(packed: Floats, middle: Floats, reach: Floats, nearest: Floats) -> tuple[Lanes, Lanes]:
+    """The least and the most that a stationary kernel's terms add up to, each taken where it is largest.
+
+    That is the better bound on a box of many length scales. `nearest` is scratch, like `middle`.
+    """
+    header, _, centres, weights = layout_of(packed)
+    least, most, stride = repeat(0.0), repeat(0.0), int(item(packed, header + STRIDE))
+    for i in range(int(item(packed, header + COUNT))):
+        for j in range(int(item(packed, INPUTS))):
+            place, half = load(middle, j * WIDTH), load(reach, j * WIDTH)
+            store(
+                nearest, j * WIDTH, minimum(maximum(item(packed, centres + j * stride + i), place - half), place + half)
+            )
+        term = kernel(packed, nearest, 0, WIDTH, packed, centres + i, stride, 0) * item(packed, weights + i)
+        least, most = least + minimum(term, 0.0), most + maximum(term, 0.0)
+    return least, most

@@ -1,9 +1,7 @@
 """Bounds on a kernel expansion over boxes, WIDTH boxes at a time.
 
-The weights cancel, so bounds on each term would be useless. Instead the whole sum is expanded about the box's middle,
-in a variable s that runs from −1 to 1 along each of the kernel's coordinates. The trend joins that quadratic, and the
-expansion's norm bounds the remainder. `slope` and `curve` hold the coefficients of each s and s², and `cross` those of
-each product of two, as a triangle.
+The weights cancel, so bounds on each term are mostly useless. Instead the whole sum is expanded about the box's middle,
+as in `quadratic`. The trend joins that polynomial, and the expansion's norm bounds the remainder.
 """
 
 import math
@@ -13,7 +11,8 @@ import numpy as np
 from ..._arrays import Floats
 from ..backend.jit import compiled
 from ..backend.lanes import WIDTH, Lanes, item, load, load_some, repeat, store, store_some
-from ..backend.parts import inlined_part, part
+from ..backend.masks import at_most
+from ..backend.parts import part
 from ..backend.scratch import aligned
 from ..kernel.expansion import (
     COUNT,
@@ -32,16 +31,27 @@ from ..kernel.kernels import CAPS, DEGREE, INPUTS, KIND, MATERN32, POLYNOMIAL, k
 from ..kernel.products import ROWS, _product
 from ..simd.maths import absolute, exp_in_range, fma, if_equal, if_less, maximum, minimum
 from .images import ERROR, MIDDLE, SLOPES
-from .remainder import EPSILON, RBF_CURVATURE, log_slopes, remainder
+from .quadratic import (
+    CROSS,
+    CURVE,
+    PLACE,
+    RATES,
+    REACH,
+    SHARE,
+    SKEW,
+    SLOPE,
+    TILTED,
+    WEIGHTED,
+    add_to,
+    beyond_plane,
+    lower_bound,
+    share_remainder,
+)
+from .remainder import EPSILON, RBF_CURVATURE, log_slopes, remainder, term_by_term
 
-# The rows of the working memory, which each have WIDTH values per input.
-PLACE, REACH, SLOPE, CURVE, SHARE, SKEW, SIGN, TILTED, RATES, WEIGHTED, CROSS = 0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16
 _CENTRES_AT_ONCE = 4
-
-
-@inlined_part
-def _add(work: Floats, at: int, lanes: Lanes) -> None:
-    store(work, at, load(work, at) + lanes)
+# Bounds term by term are tried where the remainder passes this share of the norm.
+_WIDE = 0.1
 
 
 @part
@@ -157,69 +167,13 @@ def _expand_rbf(packed: Floats, moments: Floats, work: Floats, values: Floats) -
         )
         offset = fma(-place, value, first)
         second = fma(-place, first + offset, load(work, (CROSS - 1) * row + j))
-        _add(work, SLOPE * row + j, offset * rate)
-        _add(work, CURVE * row + j, fma(second, rate, -value * load(work, REACH * row + j)) * rate * 0.5)
+        add_to(work, SLOPE * row + j, offset * rate)
+        add_to(work, CURVE * row + j, fma(second, rate, -value * load(work, REACH * row + j)) * rate * 0.5)
         for k in range(0, j, WIDTH):
             cross = fma(-place, load(work, (CROSS - 2) * row + k), fma(-offset, load(work, k), load(work, pair)))
             store(work, pair, cross * rate * load(work, REACH * row + k) * RBF_CURVATURE)
             pair += WIDTH
     return value
-
-
-@inlined_part
-def _least_of_parabola(slope: Lanes, curve: Lanes) -> Lanes:
-    size = absolute(slope)
-    return if_less(size, curve + curve, slope * slope / (-4.0 * curve), curve - size)
-
-
-@part
-def _least(work: Floats, inputs: int, sense: float) -> Lanes:
-    """At most the least value of `sense` times the quadratic, without its constant.
-
-    A product of two variables is at least −1. It is also above its tangent plane at a corner where it is 1, which is
-    the better bound when the slopes point to that corner.
-    """
-    row, pair, products = inputs * WIDTH, CROSS * inputs * WIDTH, repeat(0.0)
-    for j in range(0, row, WIDTH):
-        tilted = load(work, SLOPE * row + j) * sense
-        sign = if_less(tilted, 0.0, 1.0, -1.0)
-        for k in range(0, j, WIDTH):
-            cross, other = load(work, pair) * sense, load(work, SIGN * row + k)
-            against = maximum(cross * sign * other, 0.0)
-            _add(work, TILTED * row + k, against * other)
-            tilted, products, pair = fma(against, sign, tilted), products + absolute(cross), pair + WIDTH
-        store(work, SIGN * row + j, sign)
-        store(work, TILTED * row + j, tilted)
-    plain = tangent = -products
-    for j in range(0, row, WIDTH):
-        curve = load(work, CURVE * row + j) * sense
-        plain += _least_of_parabola(load(work, SLOPE * row + j), curve)
-        tangent += _least_of_parabola(load(work, TILTED * row + j), curve)
-    return maximum(plain, tangent)
-
-
-@part
-def _beyond_plane(work: Floats, inputs: int, rest: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The middle and the radius of what the slopes leave out of the quadratic, and what its terms add to rounding.
-
-    Each input's share gains its part of that radius, and of the remainder `rest`.
-    """
-    row, pair, squares, reaches = inputs * WIDTH, CROSS * inputs * WIDTH, repeat(1e-300), repeat(0.0)
-    for j in range(0, row, WIDTH):
-        reach = load(work, REACH * row + j)
-        squares, reaches = fma(reach, reach, squares), fma(reach, fma(absolute(load(work, j)), 2.0, 1.0), reaches)
-    middle, radius = repeat(0.0), repeat(0.0)
-    for j in range(0, row, WIDTH):
-        reach, half = load(work, REACH * row + j), load(work, CURVE * row + j) * 0.5
-        own = fma(absolute(load(work, SLOPE * row + j)), load(work, SKEW * row + j), absolute(half))
-        share = 1.5 * own
-        for k in range(0, j, WIDTH):
-            cross = absolute(load(work, pair))
-            _add(work, SHARE * row + k, cross)
-            own, share, pair = own + cross, share + cross, pair + WIDTH
-        _add(work, SHARE * row + j, fma(reach * reach / squares, 2.0 * rest, share))
-        middle, radius = middle + half, radius + own
-    return middle, radius, reaches
 
 
 @compiled
@@ -249,14 +203,22 @@ def enclose(
     for first in range(0, boxes, WIDTH):
         left = boxes - first
         value, error, blur = _place(packed, ends, first, work)
-        value += _expand_rbf(packed, moments, work, values) if len(moments) else _expand(packed, work)
         rest, size = remainder(packed, work, work[REACH * row :])
-        middle, radius, reaches = _beyond_plane(work, inputs, rest * norm)
+        rest, smooth = rest * norm, repeat(1.0)
+        if item(packed, KIND) != POLYNOMIAL and at_most(_WIDE * norm, rest):
+            least, most = term_by_term(packed, work, work[REACH * row :], work[TILTED * row :])
+            least, most = maximum(least, -norm), minimum(most, norm)
+            smooth = if_less(rest + rest, most - least, 1.0, 0.0)
+            value, rest = fma((least + most) * 0.5, 1.0 - smooth, value), minimum(rest, (most - least) * 0.5)
+        share_remainder(work, inputs, rest, smooth)
+        expanded = _expand_rbf(packed, moments, work, values) if len(moments) else _expand(packed, work)
+        value = fma(expanded, smooth, value)
+        middle, radius, reaches = beyond_plane(work, inputs)
         growth = fma(reaches, steepness, 1.0)
-        error += norm * fma(blur, size * steepness, rest) + rounding * size * fma(growth, growth, 1.0)
+        error += fma(blur * norm, size * steepness, rest) + rounding * size * fma(growth, growth, 1.0)
         error *= 1 + 1e-9
-        store_some(bounds, first, left, value + _least(work, inputs, 1.0) - error)
-        store_some(bounds, boxes + first, left, value - _least(work, inputs, -1.0) + error)
+        store_some(bounds, first, left, value + lower_bound(work, inputs, 1.0) - error)
+        store_some(bounds, boxes + first, left, value - lower_bound(work, inputs, -1.0) + error)
         store_some(plane, MIDDLE * boxes + first, left, value + middle)
         store_some(plane, ERROR * boxes + first, left, error + radius)
         for j in range(inputs):

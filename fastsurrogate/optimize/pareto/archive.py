@@ -52,14 +52,15 @@ class Archive:
         self._count, self._due, self._front_rows = 0, self._fewest if patient else 1, 0
         self._adding, self._merging = threading.Lock(), threading.Lock()
 
-    def add(self, points: Points) -> None:
+    def add(self, points: Points, hurry: bool = False) -> None:
+        """In a `hurry`, even a few points are merged at once, for the sake of the filter."""
         if not len(points.keys):
             return
         if self.boxes is not None and len(points.keys) > _FEWEST_TO_MERGE:
             points = self._with_best(points, self._least_in_boxes(points, self.boxes)[0])
         with self._adding:
             self._waiting.append(points)
-            self._count += len(points.keys)
+            self._count += max(len(points.keys), _FEWEST_TO_MERGE * hurry)
         # While one thread merges the others go on, unless they are so far ahead that memory would grow.
         if self._count >= self._due and self._merging.acquire(blocking=self._count > self._due + _MOST_TO_MERGE):
             try:

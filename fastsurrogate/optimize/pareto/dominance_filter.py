@@ -40,7 +40,8 @@ class DominanceFilter:
             self.strong = _strong_points(known, low, high)
             if objectives > 1 and count > len(self.strong):
                 self.side = int(min(_CELLS_PER_POINT * count, most_cells) ** (1 / (objectives - 1)))
-                self.cuts = np.nan_to_num([low, (self.side - 1) / (high - low)], posinf=0.0, neginf=0.0)
+                cuts = np.array([low, (self.side - 1) / (high - low)])
+                self.cuts = np.where(np.isfinite(cuts), cuts, 0.0)
                 self.table = np.full(self.side ** (objectives - 1), np.inf)
                 fill_table(np.ascontiguousarray(known), self.cuts, self.side, self.table)
 
@@ -66,10 +67,11 @@ def _strong_points(known: Floats, low: Floats, high: Floats) -> Floats:
     if len(known) <= 3 and known.shape[1] > _LARGE_FRONT:
         wanted = 1
     some = known[:, :: max(known.shape[1] // (32 * wanted), 1)]
-    shares = np.nan_to_num((some - low[:, None]) / (high - low)[:, None])
+    shares = np.fmax((some - low[:, None]) / (high - low)[:, None], 0.0)
     order = np.argsort(-np.log(1.05 - shares).sum(axis=0))
     if len(order) > wanted:
-        order = order[np.geomspace(wanted, len(order) - 1 + wanted, wanted).astype(np.intp).clip(wanted) - wanted]
+        growth = (len(order) - 1 + wanted) / wanted
+        order = order[(wanted * growth ** (np.arange(wanted) / max(wanted - 1, 1))).astype(np.intp) - wanted]
     strong = some.T[order]
     strong[:, -1] = np.where(strong[:, -1] < np.inf, np.nextafter(strong[:, -1], np.inf), np.nan)
     return np.ascontiguousarray(strong)

@@ -14,9 +14,10 @@ from ..._parallel import get_threads, parallel_map, serial_blas
 from ..infeasible import closest
 from ..pareto.archive import Archive, Points
 from ..pareto.dominance_filter import DominanceFilter
+from .confidence import sampling_stride
 from .costs import scan_cost
 from .scanning import Scan, Scanner
-from .selection import Counts, Selector
+from .selection import Counts, Intake, Selector
 
 Result = TypeVar("Result")
 
@@ -71,12 +72,10 @@ class FullScan:
         dominance_filter: DominanceFilter | None = None,
     ) -> Counts:
         """Offer the archive the feasible points of these steps that pass `dominance_filter`, by default its own."""
-        counts, stride = Counts(), self.selector.stride(self.scan.size, self.cost)
+        intake = Intake(self.selector, archive, sampling_stride(self.scan, self.scan.size, self.cost))
         for predicted in scanner.predictions(steps, advance):
-            found, points = self.selector.select(predicted, dominance_filter or archive.dominance_filter, stride)
-            archive.add(points)
-            counts += found
-        return counts
+            intake.offer(predicted, dominance_filter or archive.dominance_filter)
+        return intake.finish()
 
     def _block(
         self, steps: range, boxes: Floats | None, room: int, dominance_filter: DominanceFilter | None

@@ -8,6 +8,7 @@ from ..pareto.archive import Points
 from ..pareto.dominance_filter import DominanceFilter
 from ..pareto.exact import nondominated
 from ..pareto.known_front import some_of
+from .confidence import confident
 from .costs import point_cost, region_cost
 from .scanning import Predicted, Scan
 from .selection import Selector
@@ -69,6 +70,7 @@ class Outline:
             self.sample = batch[problem.objectives] * problem.goals.signs[:, None]
         predicted = Predicted(len(numbers), batch, numbers.take)
         found = self._selector.select(predicted, DominanceFilter(self.front.values))[1]
+        found = confident(self.scan, found) if problem.uncertain else found
         both = Points.joined([self.front, Points(found.keys, found.values[:objectives])])
         self.front = some_of(both.take(nondominated(both.values, both.keys)), room)
         self.nearest = numbers[:0] if len(self.front.keys) else self._nearest(numbers, batch)

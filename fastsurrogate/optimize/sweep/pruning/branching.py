@@ -1,16 +1,18 @@
 """Drop the boxes that bounds rule out, halve the others, and predict those that have become small."""
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ...._arrays import Floats, Ints
 from ...._parallel import stop_if_abandoned
-from ...pareto.archive import Archive, Points
+from ...pareto.archive import Points
 from ...pareto.known_front import KnownFront
 from ..costs import region_cost
-from ..scanning import Scan
-from ..selection import Counts, Selector
+from ..scanning import Predicted, Scan
+from ..selection import Counts, Intake, Selector
 from .boxes import Boxes, SortedGrid, batches
 from .goals import GoalBounds, Image
 from .leaves import Leaves
@@ -78,25 +80,26 @@ class Pruner:
         self, roots: Boxes, known: KnownFront, leaf_cost: float, room: int, stride: int
     ) -> tuple[Counts, Points]:
         """Go depth first through these boxes, for the front of their points that `known` does not beat."""
-        counts, stack, waiting = Counts(), roots, (roots[:0], roots[:0])
-        archive = self.scan.archive(known.boxes, room, patient=True)
+        intake = Intake(self.selector, archive := self.scan.archive(known.boxes, room, patient=True), stride)
+        stack, leaves, singles, pruned = roots, roots[:0], roots[:0], 0
         while len(stack):
-            left, sizes, costs, points, scores, _, pruned = self.test(boxes := stack[-CHUNK:], known)
-            small = (costs <= leaf_cost) | (sizes == 1)
+            left, sizes, costs, points, scores, _, dropped = self.test(boxes := stack[-CHUNK:], known)
+            small, pruned = (costs <= leaf_cost) | (sizes == 1), pruned + dropped
             stack = np.concatenate([stack[:-CHUNK], self.grid.halves(boxes, left[~small], scores)])
-            # Single points have a routine of their own.
-            waiting = np.concatenate([waiting[0], boxes[left[small]]]), np.concatenate([waiting[1], points])
-            counts += Counts(pruned=pruned)
-            if not len(stack) or sum(map(len, waiting)) >= CHUNK // 4:
-                counts += self._predict(waiting[0], known, archive, stride)
-                counts += self._predict(waiting[1], known, archive, stride)
-                waiting = roots[:0], roots[:0]
-        return counts, archive.front()
+            leaves, singles = np.concatenate([leaves, boxes[left[small]]]), np.concatenate([singles, points])
+            if not len(stack) or len(leaves) + len(singles) >= CHUNK // 4:
+                # Single points have a routine of their own.
+                for predicted in itertools.chain(self._predictions(leaves), self._predictions(singles)):
+                    intake.offer(predicted, known.dominance_filter, known.unbeaten)
+                leaves = singles = roots[:0]
+        return intake.finish() + Counts(pruned=pruned), archive.front()
 
     def exactly(self, numbers: Ints) -> Points:
         """The front of those of these grid points that are feasible, with the values that a scan gives them."""
-        archive = self.scan.archive(None, len(numbers), patient=True)
-        self._predict(self.grid.single(self.scan.places(numbers)), KnownFront(self.scan.no_points(True)), archive, 0)
+        intake = Intake(self.selector, archive := self.scan.archive(None, len(numbers), patient=True), self.scan.size)
+        for predicted in self._predictions(self.grid.single(self.scan.places(numbers))):
+            intake.offer(predicted, archive.dominance_filter)
+        intake.finish()
         return archive.front()
 
     def _sifted(self, boxes: Boxes, image: Image, known: KnownFront, survivors: Survivors) -> Survivors:
@@ -116,12 +119,9 @@ class Pruner:
         pruned += int(sizes[tried[few]].sum()) - len(points)
         return Survivors(left[whole], sizes[whole], costs[whole], points, scores, spent, pruned)
 
-    def _predict(self, leaves: Boxes, known: KnownFront, archive: Archive, stride: int) -> Counts:
-        counts, sides = Counts(), self.grid.sides(leaves)
+    def _predictions(self, leaves: Boxes) -> Iterator[Predicted]:
+        sides = self.grid.sides(leaves)
         for batch in batches(sides[0] * sides[1], self.leaves.capacity):
             stop_if_abandoned()
-            predicted = self.leaves.predict(leaves[batch], sides[:, batch].copy())
-            found, points = self.selector.select(predicted, known.dominance_filter, stride, known.unbeaten)
-            archive.add(points)
-            counts += found
-        return counts
+            if (predicted := self.leaves.predict(leaves[batch], sides[:, batch].copy())).evaluated:
+                yield predicted

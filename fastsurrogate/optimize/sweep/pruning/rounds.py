@@ -15,6 +15,7 @@ from ...._arrays import Floats
 from ...._parallel import parallel_map, serial_blas
 from ...pareto.archive import Archive, Points
 from ...pareto.known_front import KnownFront, some_of
+from ..confidence import sampling_stride
 from ..costs import scan_cost
 from ..outline import Outline
 from ..scanning import Scan
@@ -29,6 +30,8 @@ _MOST_IN_ROUND, _PARCELS = 512, 64
 # The share of a sweep's work that goes into finding good points first, and the nanoseconds of the first try.
 _OUTLINE_SHARE, _FIRST_OUTLINE = 0.1, 5e6
 _MOST_KNOWN = 2**17
+# About the fewest nanoseconds of a sweep for each point that it predicts.
+_EVALUATED_COST = 20.0
 # A small grid would be quickest as one leaf, but then nothing would be pruned.
 _FEWEST_LEAVES = 16
 
@@ -60,7 +63,7 @@ class PrunedSweep:
     def run(self, archive: Archive, executor: Executor | None, advance: Callable[..., None]) -> Counts:
         tasks, pruned = deal(self.pruner, self._known, self._leaf_cost, self.steps)
         counts = Counts(pruned=pruned)
-        known, done, stride = self._known, 0, self.pruner.selector.stride(self.cost / 20, self.cost)
+        known, done, stride = self._known, 0, sampling_stride(self.scan, self.cost / _EVALUATED_COST, self.cost)
         room = int(np.clip(self.cost / 2e4, 1024, _MOST_KNOWN))
 
         def gather(result: tuple[Counts, Points]) -> tuple[Counts, Points]:
