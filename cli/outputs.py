@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -42,8 +43,16 @@ def check_outputs(inputs: Iterable[Path | None], tables: bool = True, **outputs:
             raise ValueError(f"--{option} {given} cannot be written; {instead}")
         if not path.exists() and not folder.is_dir():
             raise ValueError(f"--{option} {given}: there is no folder {given.parent}")
-        # A file is replaced by a new one from beside it, so its folder has to allow that.
-        needed = [path] * path.exists() + [folder] * (not path.exists() or is_own_file(path))
-        if not all(os.access(one, os.W_OK) for one in needed):
-            raise ValueError(f"--{option} {given} may not be written")
+        try:
+            _try_writing(path, folder)
+        except OSError as error:
+            raise ValueError(f"--{option} {given} may not be written: {error.strerror}") from None
         taken.append((path, f"--{option}"))
+
+
+def _try_writing(path: Path, folder: Path) -> None:
+    """Permissions do not tell of a file that a spreadsheet holds open. A file is replaced by one made beside it."""
+    if is_own_file(path):
+        path.open("r+b").close()
+    if is_own_file(path) or not path.exists():
+        tempfile.TemporaryFile(dir=folder).close()

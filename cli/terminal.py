@@ -8,6 +8,7 @@ import math
 import re
 import shutil
 import sys
+import textwrap
 from collections.abc import Mapping
 from itertools import product
 from typing import TYPE_CHECKING, TextIO
@@ -19,6 +20,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _IN_ASCII = str.maketrans({"±": "+/-", "²": "^2", "×": "x", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "…": "..."})
 # Wider than any table, so that no cell is cut or wrapped.
 _UNLIMITED = 1_000_000
+_NARROW_CELL = 20
 
 
 def printable(text: str, stream: TextIO) -> str:
@@ -45,7 +47,7 @@ def data_stream() -> TextIO:
 
 
 def show_table(table: Table | None) -> None:
-    """In a terminal too narrow for it, cells take two lines, or the table is turned."""
+    """In a terminal too narrow for it, cells take several lines, or the table is turned."""
     if table is None:
         return
     room = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
@@ -65,7 +67,9 @@ def _lines(table: Table, stacked: bool) -> list[str]:
     def text(words: str, interval: str = "") -> Text:
         words = " ".join(words.split())
         if stacked:
-            return Text(printable("\n".join(filter(None, [words.replace(", ", ",\n"), interval])), sys.stdout))
+            clauses = words.replace(", ", ",\n").splitlines()
+            lines = [line for one in clauses for line in textwrap.wrap(one, _NARROW_CELL, break_long_words=False)]
+            return Text(printable("\n".join(lines + [interval] * bool(interval)), sys.stdout))
         return Text(printable(f"{words} ({interval})" if interval else words, sys.stdout))
 
     drawn = rich.table.Table(box=None, padding=(0, 0, 0, 2))

@@ -86,9 +86,10 @@ class Recommendations:
     @property
     def search(self) -> str:
         front = self._front
+        unlike = "off the total or unlike any run" if front.problem.space.totals else "unlike any run"
         return _SEARCHES[front.search].format(
             tried=counted(front.skipped + front.pruned + front.evaluated, "setting"),
-            skipped=f"{front.skipped:,} skipped as {'off the total or ' * bool(front.problem.space.totals)}unlike any run",
+            skipped=f"{front.skipped:,} skipped as {unlike}",
             others=f"{front.pruned:,} proved infeasible or beaten" if front.pruned else f"{front.feasible:,} feasible",
             front=f"{len(front.table):,} on the front",
         )

@@ -9,7 +9,7 @@ from ..models.base import Model
 from ..plot.words import Words, chance
 from .tables import Cell, figures
 
-INTERVALS = "A new measurement should fall in the interval given with its prediction 19 times in 20."
+INTERVALS = "A new measurement should fall in the interval shown 19 times in 20."
 P_LIMITS = "p_limits is the chance that a new part meets every limit."
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -204,8 +206,21 @@ def test_no_feasible_setting(command, folder):
     ],
 )
 def test_bad_arguments_are_refused_before_fitting(refusal, monkeypatch, line, message):
-    monkeypatch.setattr(fs.Model, "fit", lambda *_: pytest.fail("a model was fitted"))
+    monkeypatch.setattr(fs.Model, "_fit_training", lambda *_: pytest.fail("a model was fitted"))
     assert message in refusal(line)
+
+
+def test_an_output_that_another_program_holds_is_refused_before_fitting(refusal, folder, monkeypatch):
+    def open_unless_held(path, mode="r", *more, **keywords):
+        if path.name == "front.xlsx" and mode != "rb":
+            raise PermissionError(13, "in use")
+        return really_open(path, mode, *more, **keywords)
+
+    (folder / "front.xlsx").write_text("open in a spreadsheet")
+    really_open = Path.open
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    monkeypatch.setattr(fs.Model, "_fit_training", lambda *_: pytest.fail("a model was fitted"))
+    assert "may not be written: in use" in refusal(f"{PAPER} --out front.xlsx")
 
 
 def test_a_link_to_the_input_is_not_overwritten(refusal, folder):
