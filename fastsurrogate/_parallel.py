@@ -145,8 +145,9 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item], threaded
 @cache
 def _blas() -> tuple[Any, list[Any]]:
     """A controller of the libraries with one limit for the process, and a list of those with one per thread."""
-    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found)
     from threadpoolctl import ThreadpoolController
+
+    from . import _lapack  # noqa: F401  (loads SciPy's own BLAS, so that it is found)
 
     found = ThreadpoolController().select(user_api="blas")
     per_thread = found.select(internal_api="mkl", threading_layer="openmp").lib_controllers

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import fastsurrogate.cli
+import numba
 import numpy as np
 
 import fastsurrogate as fs
@@ -45,3 +46,22 @@ def test_a_disabled_compiler_is_named():
     command = [sys.executable, "-c", "import fastsurrogate as fs; fs.GaussianProcess().fit([[0], [1], [2]], [0, 1, 3])"]
     failure = subprocess.run(command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True)
     assert "NUMBA_DISABLE_JIT is set" in failure.stderr.splitlines()[-1]
+
+
+LAPACK_ALONE = """
+import sys
+from fastsurrogate._lapack import lapack
+assert "scipy.linalg" not in sys.modules
+import scipy.linalg.cython_blas
+assert scipy.linalg.cython_blas.__pyx_capi__ and lapack.dpotrf([[4.0]])[0] == scipy.linalg.cholesky([[4.0]]) == 2
+"""
+
+
+def test_lapack_loads_alone_and_leaves_scipy_whole():
+    assert subprocess.run([sys.executable, "-c", LAPACK_ALONE]).returncode == 0
+
+
+def test_a_users_function_that_belongs_to_no_module():
+    fs.GaussianProcess().fit([[0], [1], [2]], [0, 1, 3])
+    exec("def one(): return 1", names := {})
+    assert numba.njit(names["one"])() == 1

@@ -99,6 +99,9 @@ def test_every_import_of_the_compiled_core_is_followed():
                 assert not any(one.name.startswith("fastsurrogate") for one in node.names), path
             elif isinstance(node, ast.ImportFrom):
                 origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                if origin.startswith("fastsurrogate") and origin != "fastsurrogate._arrays":
+                if origin.startswith("fastsurrogate") and origin not in (
+                    "fastsurrogate._arrays",
+                    "fastsurrogate._lapack",
+                ):
                     inner = origin.removeprefix("fastsurrogate._compiled").lstrip(".")
                     assert {inner, *(f"{inner}.{one.name}".lstrip(".") for one in node.names)} & followed, path

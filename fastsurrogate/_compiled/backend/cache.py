@@ -5,12 +5,14 @@ file appears whole or not at all, so any number of processes, versions and proce
 """
 
 import hashlib
+import logging
 import os
 import pickle
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,7 @@ class ContentCache(NullCache):
             rtsys.initialize(context)
             result = CompileResult._rebuild(context, *parts)
         except Exception:  # A damaged pickle can raise anything.
+            _say_why_it_is_slow()
             return None
         with suppress(OSError):
             os.utime(path)
@@ -67,6 +70,13 @@ class ContentCache(NullCache):
                 path = self._path(signature, result.target_context)
                 _write(path, dumps(result._reduce()))
                 _drop_unused(path.parent)
+
+
+@cache
+def _say_why_it_is_slow() -> None:
+    logging.getLogger("fastsurrogate").info(
+        "Compiling for this processor. The result is kept, so later runs start at once.", extra={"compiling": True}
+    )
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -1,13 +1,11 @@
 """Compile options and caching, for every routine that Python calls. Those that only compiled code calls are parts."""
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 
 from .sources import fingerprint
 
@@ -63,22 +61,3 @@ def _cached(dispatcher: Any) -> Any:
 
             dispatcher._cache = ContentCache(dispatcher.py_func, sources)
     return dispatcher
-
-
-class _CompilationNotice(event.Listener):
-    """Tells the user, once, why the first run is slow."""
-
-    given = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("fastsurrogate."):
-            self.given = True
-            logging.getLogger("fastsurrogate").info(
-                "Compiling for this processor. The result is kept, so later runs start at once."
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompilationNotice())

@@ -4,23 +4,33 @@ Arguments are as in Fortran, without `info`, which a LAPACK routine returns. For
 its transpose, so UPPER means our lower triangle.
 """
 
+import ctypes
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import intrinsic
+
+from ..._lapack import cython_blas, cython_lapack
 
 UPPER, LEFT, RIGHT, PLAIN, TRANSPOSED, NOT_UNIT = map(ord, "ULRNTN")
 
 _BYTES, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 
 
+def _address(module: Any, name: str) -> int:
+    capsule = module.__pyx_capi__[name]
+    label = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    return pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, label(capsule))
+
+
 def _routine(library: str, name: str, kinds: str) -> Any:
     """`kinds` has a letter per argument: character, integer, double or array."""
     # Cached code looks the symbol up by name, so it must be registered at import.
     symbol = f"fastsurrogate_{name}"
-    binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+    binding.add_symbol(symbol, _address(cython_lapack if library == "lapack" else cython_blas, name))
     scalars = {"c": types.int8, "i": types.int32, "d": types.float64}
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
