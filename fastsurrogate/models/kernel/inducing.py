@@ -12,7 +12,6 @@ triangular matrix serves prediction.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..._arrays import Floats, Ints
 from ..._compiled.backend.lanes import WIDTH
@@ -20,6 +19,7 @@ from ..._compiled.kernel import expansion
 from ..._compiled.kernel.kernels import padded
 from ..._compiled.kernel.likelihood import GUARD
 from ..._compiled.kernel.products import ROWS
+from ..._lapack import lapack
 from ..._memory import check_fits
 from ..._parallel import parallel_map
 from .basis import Basis
