@@ -143,6 +143,24 @@ def test_a_sure_but_small_miss_is_not_accused():
     assert fs.GaussianProcess().fit(X, y).outliers_.empty
 
 
+def test_a_simulators_peak_is_kept_though_it_looks_like_a_slip():
+    accused = 0
+    for seed in range(12):
+        X = scattered(20, seed)
+        y = plane(X) + 3 * np.sin(2 * X["a"] + X["b"])
+        y[7] *= 10
+        accused += len(fs.GaussianProcess().fit(X, y).outliers_)
+    assert accused <= 1
+
+
+def test_rounding_between_a_simulators_repeats_is_not_noise():
+    X = pd.concat([scattered(15)] * 2, ignore_index=True)
+    X.loc[7] = 0.0
+    y = plane(X) + np.random.default_rng(0).normal(scale=1e-4, size=30)
+    y[7] += 60
+    assert fs.GaussianProcess().fit(X, y).outliers_.empty
+
+
 @pytest.mark.parametrize(("ripple", "digits"), [(0, 15), (0, 2), (0.5, 15)])
 def test_a_simulators_peak_is_kept(ripple, digits):
     X = scattered(40)

@@ -50,6 +50,22 @@ def test_the_kernel_suits_the_response():
     assert set(fs.GaussianProcess(kernel="matern32").fit(X, y).kernels_.values()) == {"matern32"}
 
 
+def test_a_near_tie_goes_to_the_quicker_kernel():
+    X = np.array(list(itertools.product([-1.0, 1], repeat=4)))
+    noise = np.random.default_rng(0).normal(size=(16, 12))
+    assert set(fs.GaussianProcess().fit(X, (3 * X[:, 0] + X[:, 1] * X[:, 0])[:, None] + noise).kernels_.values()) == {
+        "rbf"
+    }
+
+
+def test_intervals_allow_for_a_noise_estimated_from_few_repeats():
+    X, shares = np.repeat([[0.0], [1], [2]], 2, axis=0), []
+    for seed in range(150):
+        y = np.random.default_rng(seed).normal(size=(51, 6)) + 4 * X[:, 0] - 20
+        shares.append(covered(fs.GaussianProcess().fit(X, y[0]), X, y[1:]))
+    assert np.mean(shares) > 0.95
+
+
 def test_noise_free_data_are_recognised_and_noisy_data_are_not():
     X = hypercube(40, 2)
     exact = fs.GaussianProcess().fit(X, smooth(X))
@@ -67,8 +83,10 @@ def test_slight_noise_is_seldom_taken_for_none():
         random, X = np.random.default_rng(seed), hypercube(30, 4, seed)
         y = X @ random.normal(size=4) + ((X @ random.normal(0, 0.35, (4, 4))) * X).sum(axis=1)
         y = y + 0.4 * np.sin(X @ random.normal(size=4) + 1)
-        exact += fs.GaussianProcess().fit(X, y + random.normal(0, 0.05 * y.std(), 30)).noise_std_["y"] < 1e-6
-    assert exact <= 3
+        model = fs.GaussianProcess().fit(X, y + random.normal(0, 0.05 * y.std(), 30))
+        exact += model.noise_std_["y"] < 1e-6
+        assert model.predict(X, return_std=True)[1].min() > 0.002 * y.std()
+    assert exact <= 1
 
 
 def test_copied_rows_do_not_rule_out_noise():

@@ -22,8 +22,6 @@ _LEAST_SHARE = 1e-30
 _HIDDEN_NOISE = 0.3
 # Φ(z) is within 0.01 of the logistic function of this times z.
 _LOGIT_PER_PROBIT = 1.702
-# The round of expectation propagation in which the pseudo-readings have settled enough to choose the kernel again.
-_SECOND_SEARCH = 5
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ def fit_posterior(options: FitOptions, readings: Readings) -> Fit:
         typical = by_function * max(float(np.median(1 / estimate.precision - replicates.share)), 0.0)
         offset, unit, noise = 0.0, _LOGIT_PER_PROBIT / math.sqrt(_HIDDEN_NOISE + typical), 0.0
     elif known is None:
-        noise = variances.noise * by_row + variances.run * by_function
+        noise = (estimate.mode.noise if noise_free else variances.noise) * by_row + variances.run * by_function
     else:
         noise = (float(np.mean(known)) if readings.new_std is None else (readings.new_std / unit) ** 2) + variances.run
     if unseen := len(tuner.two_valued):
@@ -108,8 +106,7 @@ def _estimate_with_bounds(
     estimates: list[Estimate] = []
 
     def solve(replicates: Replicates) -> tuple[Floats, Floats]:
-        earlier = None if len(estimates) in (0, _SECOND_SEARCH) else estimates[-1].mode
-        estimates.append(tuner.estimate(replicates, earlier))
+        estimates.append(tuner.estimate(replicates, estimates[-1].mode if estimates else None))
         return estimates[-1].alpha, estimates[-1].precision
 
     replicates = propagate(training, given, bounds, solve)

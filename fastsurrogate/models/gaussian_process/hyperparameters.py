@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import NO_ROWS, Floats, Ints
-from ..._compiled.kernel.likelihood import FIXED_NOISE, NOISE, RUN
+from ..._compiled.kernel.likelihood import NOISE, RUN
 from ...data.training import Training
 from ..kernel.basis import Basis
 from ..kernel.replicates import Replicates, repeats_of
@@ -20,8 +20,6 @@ from .objective import Hypothesis, Objective, Parametrisation
 
 # Hyperparameters are tuned on at most so many distinct rows, and the starts are compared on fewer still.
 MOST_TUNED, _MOST_SCOUTED = 2000, 300
-# The share of the held-out squared error up to which a doubtful noise is raised.
-_MOST_NOISE = 0.7
 # Known noise with less than this variance counts as none.
 _NEGLIGIBLE_NOISE = 1e-10
 
@@ -94,11 +92,10 @@ class Tuner:
                 mode = chosen([descend(objective, *one[:2]) for one in (mode, chosen(noisy))])
         # Small tables can afford every digit. On large ones a step is dear, and 0.01 nats changes nothing.
         tolerance = 0.01 if tuned.count > 128 else 1e-3 if self.options.bayes else 1e-4 if tuned.count > 64 else 1e-10
-        theta = mode.theta.copy()
-        objective.assume(mode.hypothesis)
-        reached = objective.minimise(theta, 100, tolerance)
+        polished = descend(objective, mode.hypothesis, mode.theta, tolerance)
+        theta, reached = polished.theta, -polished.evidence
         if self.options.bayes and reached < math.inf:
-            theta[NOISE] = _expected_noise(objective, theta)
+            theta[NOISE] = math.log(polished.noise)
             # Prediction divides by the warp, so one that is nearly 0 would cost digits.
             theta[[place for place in self._at.warp.tolist() if place >= 0 and abs(theta[place]) < 1e-4]] = 0.0
             reached = objective.minimise(theta, 0, 0.0)
@@ -127,15 +124,3 @@ class Tuner:
         kernels = (options.kernel,) if options.kernel != "auto" else KERNELS[: 1 + options.bayes]
         exact = options.bayes and known and replicates.row_share.max() < _NEGLIGIBLE_NOISE
         return explore(objective, kernels, starting_points(objective, options.starts, options.seed), bool(exact))
-
-
-def _expected_noise(objective: Objective, theta: Floats) -> float:
-    """The log of the noise variance's posterior mean.
-
-    Where the kernel could mimic the noise, the mode lies far below the mean. A log-normal's tail would overshoot in
-    turn, so it is cut off at a share of the held-out error.
-    """
-    exact = objective.problem.rows[FIXED_NOISE, : objective.problem.size] == 0
-    residuals = (objective.alpha / objective.precision)[exact]
-    most = math.log(_MOST_NOISE * (residuals @ residuals) / max(len(residuals), 1) + 1e-300)
-    return max(theta[NOISE], min(theta[NOISE] + objective.laplace(theta)[1] ** 2 / 2, most))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._compiled.kernel.descent import LOWER, PRIOR_CENTRE, UPPER_BOUND
-from ..._compiled.kernel.likelihood import NOISE, SIGNAL
+from ..._compiled.kernel.likelihood import FIXED_NOISE, NOISE, SIGNAL
 from . import priors
 from .objective import Hypothesis, Objective
 
@@ -23,43 +23,50 @@ _FLAT = {"rbf": (14.0, 1.2), "matern52": (10.0, 2.4), "matern32": (8.0, 2.4)}
 # A fit that leaves this log variance to noise is tried again from these log length scales, given enough rows.
 _MOSTLY_NOISE, _RIPPLE_LENGTHS, _ENOUGH_FOR_RIPPLES = -1.0, (-1.2, -3.2), 20
 # Prior log odds. The RBF kernel is quicker to predict with, and taking noise for structure is the worse mistake.
-_MATERN_ODDS, _BROAD_ODDS, _NOISE_FREE_ODDS = -1.0, -2.0, -3.0
-# The log variance from which a noise is sought beside a noise-free mode.
-_SLIGHT_NOISE = -7.0
+_MATERN_ODDS, _BROAD_ODDS, _NOISE_FREE_ODDS = -1.0, -2.0, -4.0
+# The share of the held-out squared error up to which a doubtful noise is raised.
+_MOST_NOISE = 0.7
 # These only save time. A noise whose log variance is known this well is there. No noise-free mode will win where the
 # first is this many nats behind the same kernel's noisy one.
-_CERTAIN_NOISE, _OUT_OF_REACH = 0.25, 4.0
+_CERTAIN_NOISE, _OUT_OF_REACH = 0.25, 5.0
 
 
 class Mode(NamedTuple):
     """Where a descent ended.
 
-    `evidence` has the hypothesis's prior odds in it. `noise_doubt` is the standard deviation of the log noise
-    variance, and `error` the mean absolute residual of a centre that is left out. `noise_odds` are the log odds of
-    any noise at all, where a noise-free mode was there to compare with.
+    `evidence` has the hypothesis's prior odds in it. `noise` is the noise variance's posterior mean, and `noise_doubt`
+    the standard deviation of its log. `error` is the mean absolute residual of a centre that is left out. `noise_odds`
+    are the log odds of any noise at all, where a noise-free mode was there to compare with.
     """
 
     hypothesis: Hypothesis
     theta: Floats
     evidence: float
+    noise: float = 0.0
     noise_doubt: float = 0.0
     error: float = math.inf
     noise_odds: float = math.inf
 
 
-def descend(objective: Objective, hypothesis: Hypothesis, start: Floats) -> Mode:
-    """Roughly, for a comparison."""
+def descend(objective: Objective, hypothesis: Hypothesis, start: Floats, tolerance: float | None = None) -> Mode:
+    """By default roughly, for a comparison."""
     objective.assume(hypothesis)
-    bayes, prior = objective.form.plan.bayes, objective.prior.packed
+    bayes, prior, count = objective.form.plan.bayes, objective.prior.packed, objective.problem.size
     theta = np.minimum(np.maximum(start, prior[LOWER]), prior[UPPER_BOUND])
-    evidence = -objective.minimise(theta, 60, 0.02 if bayes else 0.01)
+    steps, tolerance = (60, 0.02 if bayes else 0.01) if tolerance is None else (100, tolerance)
+    evidence = -objective.minimise(theta, steps, tolerance)
     if evidence == -math.inf or not bayes:
         return Mode(hypothesis, theta, evidence)
-    occam, noise_doubt = objective.laplace(theta)
-    odds = _MATERN_ODDS * (hypothesis.kernel != "rbf") + _BROAD_ODDS * hypothesis.broad
-    odds += _NOISE_FREE_ODDS * hypothesis.noise_free
-    error = np.abs(objective.alpha / objective.precision).sum() / objective.problem.size
-    return Mode(hypothesis, theta, evidence + occam + odds, noise_doubt, error)
+    occam, doubt = objective.laplace(theta)
+    evidence += occam + _MATERN_ODDS * (hypothesis.kernel != "rbf") + _BROAD_ODDS * hypothesis.broad
+    evidence += _NOISE_FREE_ODDS * hypothesis.noise_free
+    # Where the kernel could mimic the noise, its mode lies far below its mean. A log-normal's tail would overshoot in
+    # turn, so it is cut off at a share of the held-out error.
+    residuals, likeliest_noise = objective.alpha / objective.precision, math.exp(theta[NOISE])
+    exact = residuals[objective.problem.rows[FIXED_NOISE, :count] == 0]
+    most = max(_MOST_NOISE * float(exact @ exact) / max(len(exact), 1), likeliest_noise)
+    noise = min(likeliest_noise * math.exp(min(doubt**2 / 2, 100)), most)
+    return Mode(hypothesis, theta, evidence, noise, doubt, np.abs(residuals).sum() / count)
 
 
 def explore(objective: Objective, kernels: Sequence[str], starts: list[Floats], exact: bool) -> list[Mode]:
@@ -92,7 +99,7 @@ def noise_free_modes(objective: Objective, kernels: Sequence[str], noisy: list[M
     if (best := likeliest(modes)).evidence > likeliest(noisy).evidence:
         # It may owe its lead to the broad prior, and not to the lack of noise.
         start = best.theta.copy()
-        start[NOISE] = _SLIGHT_NOISE
+        start[NOISE] = rival.theta[NOISE]
         modes.append(descend(objective, best.hypothesis._replace(noise_free=False), start))
     return modes
 
@@ -117,11 +124,19 @@ def likeliest(modes: list[Mode]) -> Mode:
 
 
 def chosen(modes: list[Mode]) -> Mode:
-    """The likeliest. For exact readings every kernel is wrong, and held-out errors rank them better."""
-    best, exact = likeliest(modes), [mode for mode in modes if mode.hypothesis.noise_free]
-    if best.hypothesis.noise_free:
-        return min(exact, key=attrgetter("error"))._replace(evidence=best.evidence, noise_odds=-math.inf)
-    return best._replace(noise_odds=best.evidence - likeliest(exact).evidence) if exact else best
+    """The likeliest. For exact readings every kernel is wrong, and held-out errors rank them better.
+
+    A noise-free mode keeps the `noise` of its noisy rival, in proportion to the chance that this is right.
+    """
+    exact, noisy = ([mode for mode in modes if mode.hypothesis.noise_free == kind] for kind in (True, False))
+    if not exact:
+        return likeliest(noisy)
+    rival = likeliest(noisy) if noisy else Mode(exact[0].hypothesis, exact[0].theta, -math.inf)
+    odds = rival.evidence - (evidence := likeliest(exact).evidence)
+    if not odds < 0:
+        return rival._replace(noise_odds=odds)
+    noise = rival.noise * math.exp(odds) / (1 + math.exp(odds))
+    return min(exact, key=attrgetter("error"))._replace(evidence=evidence, noise=noise, noise_odds=odds)
 
 
 def starting_points(objective: Objective, count: int, seed: int | None = 0) -> list[Floats]:

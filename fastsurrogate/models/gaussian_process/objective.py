@@ -132,6 +132,6 @@ class Objective:
         stretch = free * np.hypot(1.0, (theta - packed[PRIOR_CENTRE]) / TAIL)
         factor, failed = lapack.dpotrf(self.state.information * stretch * stretch[:, None] + packed[PRIOR_PRECISION:])
         if failed:
-            return -math.inf, 0.0
+            return 0.0, 0.0
         row = lapack.dtrtri(factor)[0][NOISE]
         return log_determinant / 2 - np.log(factor.diagonal()).sum(), stretch[NOISE] * math.sqrt(row @ row)

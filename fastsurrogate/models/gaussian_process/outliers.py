@@ -26,7 +26,7 @@ _OVERWHELMING = 5.5
 # this variance of the standardised response.
 _MOST_TYPED_DIGITS, _ROUNDING = 5, 1e-4
 # Such readings are doubted only for a slipped decimal point, and at these log odds that they have noise.
-_LIKELY_NOISY = 1.5
+_LIKELY_NOISY = 6.0
 _SLIPS = 10.0 ** np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
