@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..._arrays import Floats, Ints
 from ..._compiled.backend.lanes import WIDTH
 from ..._compiled.kernel.descent import PRIOR_CENTRE, PRIOR_PRECISION, TAIL, Descent, descend
 from ..._compiled.kernel.kernels import KIND, STRETCH, padded
 from ..._compiled.kernel.likelihood import FIXED_NOISE, NOISE, LikelihoodTerms, Workspace
+from ..._lapack import lapack
 from ..._parallel import stop_if_abandoned
 from ..kernel.basis import KINDS, Basis
 from ..kernel.replicates import Replicates

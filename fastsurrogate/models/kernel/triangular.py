@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from scipy.linalg import lapack, solve_triangular
-
 from ..._arrays import Floats
+from ..._lapack import lapack
 from ..._parallel import parallel_map
 
 UNFACTORISABLE = "the rows are too nearly alike for this kernel at so little noise; allow more noise"
@@ -39,9 +38,9 @@ def inverse_factor(matrix: Floats) -> Floats:
 
 def _factorise_tile(matrix: Floats, factor: Floats, pivot: slice, rows: slice) -> None:
     rest = matrix[rows, pivot] - matrix[rows, : pivot.start] @ matrix[pivot, : pivot.start].T
-    matrix[rows, pivot] = solve_triangular(factor, rest.T, lower=True, check_finite=False).T
+    matrix[rows, pivot] = lapack.dtrtrs(factor, rest.T, lower=True)[0].T
 
 
 def _invert_tile(matrix: Floats, done: Floats, factor: Floats, pivot: slice, columns: slice) -> None:
     product = done[:, columns.start :] @ matrix[columns.start : pivot.start, columns]
-    matrix[pivot, columns] = -solve_triangular(factor, product, lower=True, check_finite=False)
+    matrix[pivot, columns] = -lapack.dtrtrs(factor, product, lower=True)[0]
