@@ -9,6 +9,7 @@ from fastsurrogate.notices import collecting
 from fastsurrogate.plot.words import counted
 
 from . import options, study
+from .compiling import compiling_ahead
 from .findings import present, summarised
 from .outputs import check_outputs
 from .searching import Search
@@ -40,7 +41,7 @@ def sweep(
         raise ValueError("say what you want with --minimize or --maximize, --target or --limit")
     search.check()
     asked = study.Study(data, inputs, goals, reading, columns, family)
-    with search.cluster() as executor:
+    with compiling_ahead(), search.cluster() as executor:
         front = search.run(asked.fitted(), executor, asked.goals)
     (model,) = front.models
     findings = summarised(model, validating, front, None if report is None else _next_runs(model, asked.goals))
