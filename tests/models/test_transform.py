@@ -109,8 +109,13 @@ def test_a_slipped_decimal_point_decides_neither_scale_nor_range():
     assert model.outliers_["row"].tolist() == [4]
 
 
-def test_a_small_gain_does_not_pay_for_another_scale(edm):
-    """Logs have more evidence here, by about 4 nats, and yet larger held-out errors."""
-    X, y = edm[0], edm[1]["MRR"]
-    chosen = [fs.LSSVM(gamma=9, sigma2=1).fit(X.drop(row), y.drop(row)).transforms_["MRR"] for row in X.index]
-    assert chosen.count(None) >= 14
+def test_a_scale_with_more_evidence_but_larger_errors_is_not_taken(edm):
+    assert fs.GaussianProcess().fit(*edm).transforms_["MRR"] is None
+
+
+def test_unmarked_run_outs_do_not_keep_a_life_out_of_logs():
+    def stopped(X, noise):
+        return np.minimum(10 ** (4 + 5 * X[:, 0] + 0.1 * noise), 1e7)
+
+    found = [fs.LSSVM(gamma=9, sigma2=1).fit(*table(seed, stopped)[:2]).transforms_["y"] for seed in range(10)]
+    assert found.count("log") >= 8

@@ -17,15 +17,15 @@ from .objective import Hypothesis, Objective
 _DENSE = 8
 
 
-def log_evidence(training: Training, targets: Sequence[Floats], log_slopes: Sequence[Floats] | None = None) -> Floats:
-    """In nats, less a constant, for one response on each of several scales.
+def log_evidence(
+    training: Training, targets: Sequence[Floats], log_slopes: Sequence[Floats] | None = None
+) -> tuple[Floats, Floats]:
+    """In nats, less a constant, for one response on each of several scales, and each one's leave-one-out predictions.
 
-    `log_slopes` has log |d target / d measured| for each row, with which the scales can be compared. If the first
-    scale shows no noise, the others are ranked against it by their held-out errors in the measured units, since
-    the evidence favours shrinking a polynomial's large values over fitting it exactly.
+    `log_slopes` has log |d target / d measured| for each row, with which the scales can be compared.
     """
     tuner, start, rows = Tuner(FitOptions(), training), None, training.rows
-    evidence, errors, noise_free = np.empty(len(targets)), np.empty(len(targets)), False
+    evidence, held_out, noise_free = np.empty(len(targets)), np.empty((len(targets), rows)), False
     for position, target in enumerate(targets):
         offset, unit = offset_and_unit(target)
         replicates = Replicates.of(training, (target - offset) / unit, np.ones(rows))
@@ -41,6 +41,6 @@ def log_evidence(training: Training, targets: Sequence[Floats], log_slopes: Sequ
         if noise_free:
             objective.assume(mode.hypothesis)
             objective.minimise(mode.theta, 0, 0.0)
-            residuals = (objective.alpha / objective.precision)[replicates.centre_of_row]
-            errors[position] = unit * np.abs(residuals) @ np.exp(-slopes) + 1e-300
-    return evidence[0] + rows * np.log(errors[0] / errors) if noise_free else evidence
+        residuals = (objective.alpha / objective.precision)[replicates.centre_of_row]
+        held_out[position] = offset + unit * (replicates.target[replicates.centre_of_row] - residuals)
+    return evidence, held_out

@@ -71,7 +71,7 @@ def _likeliest(training: Training, fixed: set[int], candidates: dict[int, float]
             # A power law is straight only with both sides in logs, so the response gets that chance too.
             y = own.measured[response]
             targets, slopes = ([y, np.log(y)], [0 * y, -np.log(y)]) if y.min() > 0 else ([y], None)
-            total += log_evidence(own.with_log_inputs(logs).modelled, targets, slopes).max()
+            total += log_evidence(own.with_log_inputs(logs).modelled, targets, slopes)[0].max()
             total -= cost_per_row * own.rows * bool(positions)
         return total
 

@@ -22,11 +22,8 @@ from .sampling import MOST_JUDGED_ROWS, judged_responses, judged_rows
 TransformChoice: TypeAlias = str | Mapping[str, str | None] | None
 Setting = TypeVar("Setting")
 
-# In nats: leaving the user's units takes strong evidence, so that refits agree and a near tie changes nothing.
-_COST = 4.0
-# A scale's bend is the standard deviation of its log slope over the readings. Errors count in the user's units, where
-# a bend magnifies some of them, so each row pays this times its square.
-_COST_OF_BEND = 0.15
+# In nats: leaving the user's units takes clear evidence, so that a near tie changes nothing.
+_COST = 3.0
 # So many responses or more, named alike but for a number and rising and falling together, sample one curve.
 _FEWEST_IN_SERIES, _ALIKE = 6, 0.5
 
@@ -135,36 +132,37 @@ def _assumed(training: Training, members: list[int], y: Floats, is_share: bool) 
 def _likeliest(
     options: ScaleOptions, training: Training, members: list[int], y: Floats, low: float, high: float
 ) -> Transform:
-    """By the evidence of a Gaussian process on each scale, less that scale's cost."""
+    """By the evidence and the held-out errors of a Gaussian process on each scale."""
     rows, is_free = min(len(y) / len(members), MOST_JUDGED_ROWS), not options.cost_per_row
 
-    def costs_of(**allowed: bool) -> dict[Transform, float]:
-        costs = {}
-        for transform in (TRANSFORMS[name].over(y, low, high) for name in allowed if allowed[name]):
-            bend = float(transform.log_slopes(y).std())
-            # A scale gains at most about a nat a row for each unit of its bend. Half of that comes from straightening
-            # the response, which a formula can do for itself.
-            if rows * (bend - 2 * options.cost_per_row) > _COST:
-                costs[transform] = _COST + rows * (options.cost_per_row or _COST_OF_BEND * bend**2)
-        return costs
+    def candidates(**allowed: bool) -> list[Transform]:
+        # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings. Half
+        # of that comes from straightening the response, which a formula can do for itself.
+        made = (TRANSFORMS[name].over(y, low, high) for name in allowed if allowed[name])
+        return [one for one in made if rows * (one.log_slopes(y).std() - 2 * options.cost_per_row) > _COST]
 
-    def evidence(transforms: list[Transform]) -> list[float]:
+    def scores(transforms: list[Transform]) -> list[float]:
         total = np.zeros(len(transforms))
         for response, own in judged if transforms else ():
             stop_if_abandoned()
             values = own.measured[response]
             slopes = [one.log_slopes(values) for one in transforms]
-            total += log_evidence(own, [one.placed(values) for one in transforms], slopes) / len(judged)
+            nats, held_out = log_evidence(own, [one.placed(values) for one in transforms], slopes)
+            if is_free:  # The evidence rewards honest intervals. This adds the like for errors in the user's units.
+                errors = [one.inverse(z).clip(low, high) - values for one, z in zip(transforms, held_out, strict=True)]
+                nats -= own.rows * np.log(np.abs(errors).sum(axis=1) + np.finfo(float).tiny)
+            total += nats / len(judged)
         return total.tolist()
 
-    first = costs_of(sqrt=is_free and y.min() >= 0, logit=is_free and math.isfinite(high - low))
-    last = costs_of(log=y.min() > 0)
+    first = candidates(sqrt=is_free and y.min() >= 0, logit=is_free and math.isfinite(high - low))
+    last = candidates(log=y.min() > 0)
     if not first and not last:
         return IDENTITY
     judged = [(one, judged_rows(training, one).modelled) for one in judged_responses(members)]
-    costs: dict[Transform, float] = {IDENTITY: 0.0, **(first or last)}
-    nats = evidence(list(costs))
+    scales = [IDENTITY, *(first or last)]
+    nats = scores(scales)
     # Logs lie beyond roots, so they are tried only if roots are a step in the right direction.
-    if first and (next(iter(first)).name != "sqrt" or nats[1] > nats[0]):
-        costs, nats = costs | last, nats + evidence(list(last))
-    return list(costs)[int(np.argmax(np.subtract(nats, list(costs.values()))))]
+    if first and (first[0].name != "sqrt" or nats[1] > nats[0]):
+        scales, nats = scales + last, nats + scores(last)
+    nats[0] += _COST + options.cost_per_row * rows
+    return scales[nats.index(max(nats))]

@@ -9,13 +9,19 @@ from ...data.training import Training
 
 MOST_JUDGED_ROWS = 150
 _MOST_JUDGED_RESPONSES, _FEWEST_EXACT, _MOST_SORTED = 8, 5, 5000
+# If this share of the readings have the very same largest value, tests were stopped there, though nothing says so.
+_RUN_OUTS = 0.2
 
 
 def judged_rows(training: Training, response: int) -> Training:
     """Exact readings, if there are enough, spread over the response's range whatever the order of rows and columns."""
     rows, y = training.rows_of(response), training.measured[response]
-    if training.censoring is not None and len(exact := rows[training.censoring[response, rows] == 0]) >= _FEWEST_EXACT:
-        rows = exact
+    values = y[rows]
+    bounds = training.censoring_of(response)[rows] != 0
+    if np.count_nonzero(at_top := values == values.max()) >= max(3, _RUN_OUTS * len(rows)):
+        bounds |= at_top
+    if len(rows) - np.count_nonzero(bounds) >= _FEWEST_EXACT:
+        rows = rows[~bounds]
     if len(rows) > MOST_JUDGED_ROWS:
         factors = training.factors
         standard = zip(training.codes, factors.centre, factors.scale, strict=True)
