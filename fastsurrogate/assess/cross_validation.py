@@ -125,6 +125,7 @@ def _as_fitted(model: Model, training: Training) -> Training:
 
 def validate(model: Model, training: Training, folds: int | None) -> Validation:
     """`cross_validate` for a table that is already checked, announcing nothing."""
+    model._check(training)
     model._check_readings(training)
     held_out, method = _folds(training, folds)
 
@@ -140,7 +141,8 @@ def validate(model: Model, training: Training, folds: int | None) -> Validation:
         return found
 
     with serial_blas(), progress.task("Cross-validating", len(held_out)) as advance:
-        predicted, by_fold = map(list, zip(*parallel_map(first_refit, held_out), strict=True))
+        refits = parallel_map(first_refit, held_out, model._worth_threads(training))
+        predicted, by_fold = map(list, zip(*refits, strict=True))
         training, transforms, discounted = _as_a_whole(model, training, by_fold)
         # With fewer rows a refit may believe a reading that the model discounts, and so be no test of that model.
         for fold, held in enumerate(held_out if any(map(len, discounted)) else ()):
