@@ -1,1 +1,4 @@
-"""Tables on their way in from files and out to them."""
+"""Tables on their way in from files and out to them.
+
+`reading` takes rows of cells from `sources`, has `cells` interpret them, and keeps those that `runs` finds to be runs.
+"""

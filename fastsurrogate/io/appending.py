@@ -13,10 +13,10 @@ import pandas as pd
 from ..notices import collecting
 from .atomic import atomic
 from .escaping import escape
-from .layout import ANY_GAP, WIDE_GAP
 from .reading import naming, read_table
-from .sources import WORKBOOKS
-from .tabulating import Sheet, TextFile, source_of
+from .sources.decoding import WORKBOOKS
+from .sources.layout import ANY_GAP, WIDE_GAP
+from .sources.tabulating import Sheet, TextFile, source_of
 
 Rows = list[list[object]]
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,29 +12,30 @@ import pandas as pd
 from .._settings import as_names, check_choice
 from ..data.columns import RUN_INDEX, level_key
 from ..notices import Notice, announce
-from .cells import Conventions, interpreted
-from .extent import not_runs
-from .layout import Layout
-from .spelling import is_number
-from .tabulating import Source, source_of
+from .cells.columns import Cells, Conventions, interpreted
+from .cells.spelling import is_number
+from .runs.extent import not_runs
+from .sources.layout import Layout
+from .sources.tabulating import Source, source_of
 
 _MOST_FAULTS_NOTED = 20
 
 
-class ReadingOptions(TypedDict, total=False):
+class _Options(NamedTuple):
     """As in `read_table`."""
 
-    decimal: str | None
-    encoding: str | None
-    missing: str | Iterable[str] | None
-    categorical: str | Iterable[str] | None
-    merge_levels: bool
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: str | Iterable[str] | None = None
+    categorical: str | Iterable[str] | None = None
+    merge_levels: bool = True
 
 
 class _Interpreted(NamedTuple):
     """By column, the positions of the first cells that no model would accept, and of those that say "failed"."""
 
     table: pd.DataFrame
+    columns: list[Cells]
     faults: dict[str, list[int]]
     failed: dict[str, list[int]]
     notices: list[Notice]
@@ -45,7 +46,11 @@ def read_table(
     sheet: str | int | None = None,
     *,
     file_rows: bool = False,
-    **options: Unpack[ReadingOptions],
+    decimal: str | None = None,
+    encoding: str | None = None,
+    missing: str | Iterable[str] | None = None,
+    categorical: str | Iterable[str] | None = None,
+    merge_levels: bool = True,
 ) -> pd.DataFrame:
     """Read the runs in a text file or a workbook.
 
@@ -84,10 +89,13 @@ def read_table(
     >>> fs.read_table(path).to_dict("list")
     {'speed': [100, 150], 'Ra': [4.2, nan]}
     """
-    with _reading(path, sheet, options) as (source, conventions):
+    with _reading(path, sheet, _Options(decimal, encoding, missing, categorical, merge_levels)) as (
+        source,
+        conventions,
+    ):
         raw = source.whole(_spelled(source.layout, conventions))
         read = _interpreted(raw, source.layout, conventions)
-        others, notices = not_runs(read.table, raw, Path(path).name)
+        others, notices = not_runs(read.columns, _names(source.layout), raw, Path(path).name)
         if others.any():
             read = _interpreted(_whole_again(raw[~others]), source.layout, conventions)
     announce(*notices, *read.notices)
@@ -106,7 +114,14 @@ def read_table(
 
 
 def read_pieces(
-    path: str | os.PathLike[str], sheet: str | int | None = None, **options: Unpack[ReadingOptions]
+    path: str | os.PathLike[str],
+    sheet: str | int | None = None,
+    *,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    missing: str | Iterable[str] | None = None,
+    categorical: str | Iterable[str] | None = None,
+    merge_levels: bool = True,
 ) -> Iterator[pd.DataFrame]:
     """Read a long table of settings, a few megabytes at a time.
 
@@ -117,18 +132,19 @@ def read_pieces(
     DataFrame
         At least one, indexed by the file's row numbers.
     """
+    options = _Options(decimal, encoding, missing, categorical, merge_levels)
     return (piece for piece, *_ in _pieces(path, sheet, options, False))
 
 
 def pieces_as_typed(
-    path: str | os.PathLike[str], sheet: str | int | None = None, **options: Unpack[ReadingOptions]
+    path: str | os.PathLike[str], sheet: str | int | None = None, **options: Any
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each of `read_pieces`, and its cells as they were typed, but for a decimal comma, which becomes a point."""
-    return ((piece, typed) for piece, typed in _pieces(path, sheet, options, True))
+    return ((piece, typed) for piece, typed in _pieces(path, sheet, _Options(**options), True))
 
 
 def _pieces(
-    path: str | os.PathLike[str], sheet: str | int | None, options: ReadingOptions, as_typed: bool
+    path: str | os.PathLike[str], sheet: str | int | None, options: _Options, as_typed: bool
 ) -> Iterator[list[pd.DataFrame]]:
     with _reading(path, sheet, options) as (source, conventions):
         layout, kept, told = source.layout, None, set[Notice]()
@@ -156,7 +172,8 @@ def naming(path: Path) -> Iterator[None]:
     except OSError as error:
         raise _Unreadable(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError as error:
-        raise ValueError(f"{path} is not in that encoding ({error}); state its own, or save it as CSV UTF-8") from None
+        remedy = "use encoding= or --encoding, or save it as CSV UTF-8"
+        raise ValueError(f"{path} is not text in that encoding ({error}); {remedy}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -167,27 +184,20 @@ class _Unreadable(ValueError, OSError):
 
 @contextmanager
 def _reading(
-    given: str | os.PathLike[str], sheet: str | int | None, options: ReadingOptions
+    given: str | os.PathLike[str], sheet: str | int | None, options: _Options
 ) -> Iterator[tuple[Source, Conventions]]:
-    if unknown := set(options) - set(ReadingOptions.__annotations__):
-        raise TypeError(f"unexpected keyword {min(unknown)!r}")
-    decimal, path = options.get("decimal"), Path(given).expanduser()
+    decimal, path = options.decimal, Path(given).expanduser()
     check_choice("decimal", decimal, (None, ".", ","))
-    missing = {word.strip().casefold() for word in as_names(options.get("missing"))}
-    categorical = set(map(level_key, as_names(options.get("categorical"))))
+    missing = {word.strip().casefold() for word in as_names(options.missing)}
+    categorical = set(map(level_key, as_names(options.categorical)))
     with naming(path):
-        source = source_of(path, sheet, decimal, options.get("encoding"))
+        source = source_of(path, sheet, decimal, options.encoding)
         layout = source.layout
         announce(
             *(Notice("units-row", f"Row {row} of {path.name} is taken as units, not as a run.") for row in layout.units)
         )
         doubtful = [_names(layout)[column] for column in layout.doubtful]
-        yield (
-            source,
-            Conventions(
-                layout.decimal, bool(decimal), missing, categorical, options.get("merge_levels", True), doubtful
-            ),
-        )
+        yield source, Conventions(layout.decimal, bool(decimal), missing, categorical, options.merge_levels, doubtful)
 
 
 def _names(layout: Layout) -> list[str]:
@@ -205,18 +215,21 @@ def _spelled(layout: Layout, conventions: Conventions) -> list[int]:
 
 
 def _interpreted(raw: pd.DataFrame, layout: Layout, conventions: Conventions) -> _Interpreted:
-    read, names = _Interpreted(raw.copy(deep=False), {}, {}, []), _names(layout)
-    for position, name in enumerate(names):
-        column = raw[position]
-        if column.dtype.kind == "O":
-            read.table[position], faulty, failed, notices = interpreted(column, name, conventions)
+    read, names = _Interpreted(raw.copy(deep=False), [], {}, {}, []), _names(layout)
+    for name, (position, column) in zip(names, raw.items(), strict=True):
+        cells = column.values
+        if cells.dtype.kind == "O":
+            cells, faulty, failed, notices = interpreted(column, name, conventions)
             read.notices.extend(notices)
+            if cells is not column.values:
+                read.table[position] = pd.Series(cells, raw.index, cells.dtype, copy=False)
             if failed.any():
                 read.failed[name] = np.flatnonzero(failed).tolist()
         else:
-            faulty = ~np.isfinite(column.values)
-        if first := np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED].tolist():
-            read.faults[name] = first
+            faulty = ~np.isfinite(cells)
+        if faulty.any():
+            read.faults[name] = np.flatnonzero(faulty)[:_MOST_FAULTS_NOTED].tolist()
+        read.columns.append(cells)
     read.table.columns = pd.Index(names)
     return read
 

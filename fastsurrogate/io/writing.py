@@ -16,9 +16,9 @@ import pandas as pd
 
 from ..data.columns import RUN_INDEX
 from .atomic import atomic, opened_stream
-from .cells import factorized
+from .cells.columns import factorized
 from .escaping import escape, is_formula
-from .sources import WORKBOOKS
+from .sources.decoding import WORKBOOKS
 
 # Few enough that the text of one block stays in the processor's cache.
 _BLOCK_CELLS = 65_536

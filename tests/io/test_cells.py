@@ -75,11 +75,41 @@ def test_other_code_pages(column, encoded, cells):
     assert column(cells, encoded=encoded, encoding=encoded) == (cells, [])
 
 
+@pytest.mark.parametrize("name", ["Größe", "Maß", "Öl", "Ra µm", "MRR mm³/min"])
+@pytest.mark.parametrize("ending", ["", "\0" * 3, "\x1b", "\x1a"])
+@pytest.mark.parametrize("encoded", ["cp1252", "utf-16", "utf-32"])
+def test_few_accents_among_numbers_and_control_characters(tmp_path, name, ending, encoded):
+    rows = "".join(f"{run};{run * 1.37:.2f};a{ending}\r\n" for run in range(18))
+    (tmp_path / "runs.csv").write_bytes(f"run;{name};note\r\n{rows}".encode(encoded))
+    assert fs.read_table(tmp_path / "runs.csv").columns[1] == name
+
+
+def test_an_error_is_no_level_but_a_numbered_tool_is(column):
+    assert column(["Cu", "#REF!", "Al"])[0] == ["Cu", np.nan, "Al"]
+    assert column(["#1", "#2", "#1"])[0] == ["#1", "#2", "#1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "read"), [("t (mm:ss)", [1.5, 2.25]), ("t, h", [1.5, 2.25]), ("mix", ["1:30", "2:15"])]
+)
+def test_two_fields_are_a_duration_only_under_a_unit_of_time(column, name, read):
+    assert column(["1:30", "2:15"], name)[0] == read
+
+
+def test_a_notice_about_cells_names_their_column(tmp_path):
+    (tmp_path / "runs.csv").write_text("I,y\n5 A,1\n9 A,2\n")
+    with collecting() as notices:
+        fs.read_table(tmp_path / "runs.csv")
+    assert [one.column for one in notices] == ["I"]
+
+
 def test_text_that_only_happens_to_be_utf_8_is_warned_of(column):
     assert column(["铜", "石墨"], encoded="gbk")[1] == ["garbled-text"]
 
 
-@pytest.mark.parametrize(("encoding", "message"), [("utf-8", "not in that encoding"), ("elvish", "no encoding named")])
+@pytest.mark.parametrize(
+    ("encoding", "message"), [("utf-8", "not text in that encoding"), ("elvish", "no encoding named")]
+)
 def test_a_wrong_encoding_is_named(column, encoding, message):
     with pytest.raises(ValueError, match=message):
         column(["Größe"], encoded="cp1252", encoding=encoding)

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import fastsurrogate as fs
 from fastsurrogate.data.training import read_training
-from fastsurrogate.io import parsing, workbooks
+from fastsurrogate.io.sources import parsing, workbooks
 
 CLEAN = "tool,speed,Ra\nSteel,100,4.2\nBrass,150,0.125\nSteel,200,-6.5\nBrass,250,7\n"
 TABLE = pd.DataFrame({"tool": ["Steel", "Brass"] * 2, "speed": [100, 150, 200, 250], "Ra": [4.2, 0.125, -6.5, 7]})

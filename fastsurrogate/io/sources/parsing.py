@@ -4,18 +4,20 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Ints
+from ..._arrays import Ints
+from ..cells.spelling import is_number
 from .layout import ANY_GAP, WIDE_GAP, Layout, split_rows
-from .spelling import is_number
 
 BLOCK_CHARACTERS = 1 << 21
 MAX_LINE_CHARACTERS = 1 << 22
 _MOST_LINES_IN_A_CELL = 1000
+# Before 3.1, pandas gets the last digit wrong unless asked not to. Since then it objects to being asked.
+_EVERY_DIGIT: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 # Fixed-width exports fill up the end of a cell with NULs.
 _PADDING = re.compile(r'(?<!\0)\0++(?![^\s,;|"])')
 
@@ -67,7 +69,7 @@ def parse(text: str, layout: Layout, as_text: Collection[int] = ()) -> Block:
         table = read()
     if '"' in text and len(table) < text.count("\n"):
         _check_quotes(table, layout)
-    length, empty = len(table), _empty_rows(table)
+    length, empty = len(table), _empty_rows(table, layout)
     if len(empty):
         table = read(empty.tolist())  # Empty rows would turn whole numbers into floats.
     return Block(table, np.delete(np.arange(length), empty), length)
@@ -101,6 +103,7 @@ def _read(
         skipinitialspace=True,
         skip_blank_lines=False,
         low_memory=False,
+        **_EVERY_DIGIT,
     )
 
 
@@ -136,11 +139,11 @@ def _check_quotes(table: pd.DataFrame, layout: Layout) -> None:
                     raise RowError(position, "a quotation mark opens a cell that takes in the next row; remove it")
 
 
-def _empty_rows(table: pd.DataFrame) -> Ints:
+def _empty_rows(table: pd.DataFrame, layout: Layout) -> Ints:
     rows = np.arange(len(table))
     # A column of numbers usually shows at once that there are none.
-    for position in np.argsort([dtype.kind == "O" for dtype in table.dtypes]):
-        cells = np.asarray(table[position].array[rows])
+    for position in sorted(table.columns, key=layout.of_levels.__contains__):
+        cells = np.asarray(table[position].values[rows])
         empty = pd.isna(cells)
         if cells.dtype.kind == "O":
             empty |= np.array([str(cell).isspace() for cell in cells], dtype=bool)

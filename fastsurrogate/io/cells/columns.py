@@ -4,20 +4,21 @@ import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Bools, Ints
-from .._settings import listed
-from ..data.columns import level_key
-from ..data.readings import OUTCOMES
-from ..notices import Notice
+from ..._arrays import Bools, Ints
+from ..._settings import listed
+from ...data.columns import level_key
+from ...data.readings import OUTCOMES
+from ...notices import Notice
 from .quantities import Quantity, duration_unit, quantity_of, seconds_of, unit_of
-from .spelling import FAILED, MISSING, NUMBER, OTHER_MARK, Unclear, evident_mark, is_number, number_of, tidy_text
+from .spelling import ERROR, FAILED, MISSING, NUMBER, OTHER_MARK, Unclear, evident_mark, is_number, number_of, tidy_text
 
 Value = float | bool | str | Unclear
+Cells: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 _TRUTH = {"true": True, "false": False}
 
 
@@ -37,10 +38,16 @@ class Conventions:
     doubtful: Collection[str] = ()
 
 
+class ColumnNotice(Notice):
+    """It is of no interest to whoever does not use that `column`."""
+
+    column: str
+
+
 class Column(NamedTuple):
     """`faulty` marks the cells that are empty or stray, and `failed` those that say that the run failed."""
 
-    values: pd.api.extensions.ExtensionArray
+    values: Cells
     faulty: Bools
     failed: Bools
     notices: list[Notice]
@@ -52,16 +59,18 @@ def interpreted(column: pd.Series, name: str, conventions: Conventions) -> Colum
     Stray text among numbers is kept as it is, so that the column is refused where it is used and nowhere else.
     """
     which, distinct = factorized(column)
-    cells = _Cells(name, list(distinct), np.bincount(which + 1, minlength=len(distinct) + 1)[1:], conventions)
+    cells = _Distinct(name, list(distinct), np.bincount(which + 1, minlength=len(distinct) + 1)[1:], conventions)
     values = cells.values()
     failed = [value != value and bool(FAILED.fullmatch(text)) for value, text in zip(values, cells.texts, strict=True)]
     if (which < 0).any():
         values, failed = [*values, np.nan], [*failed, False]
+    if isinstance(column.dtype, pd.StringDtype) and values == cells.cells:
+        nowhere = np.zeros(len(which), dtype=bool)
+        return Column(column.values, nowhere, nowhere, cells.notices)
     typed = pd.Series(values)
-    faulty = typed.isna().to_numpy()
-    if typed.dtype == object:
-        faulty = faulty | np.array([isinstance(value, str | Unclear) for value in values], dtype=bool)
-    return Column(typed.array.take(which), faulty[which], np.array(failed, dtype=bool)[which], cells.notices)
+    is_mixed = typed.dtype == object
+    faulty = np.array([one != one or (is_mixed and isinstance(one, str | Unclear)) for one in values], dtype=bool)
+    return Column(typed.values.take(which), faulty[which], np.array(failed, dtype=bool)[which], cells.notices)
 
 
 def factorized(column: pd.Series) -> tuple[Ints, Collection[object]]:
@@ -69,7 +78,7 @@ def factorized(column: pd.Series) -> tuple[Ints, Collection[object]]:
     return pd.factorize(np.asarray(column.array) if isinstance(column.dtype, pd.StringDtype) else column)
 
 
-class _Cells:
+class _Distinct:
     """A column's distinct cells, and how often each occurs."""
 
     def __init__(self, name: str, cells: list[object], counts: Ints, conventions: Conventions) -> None:
@@ -83,7 +92,7 @@ class _Cells:
         words = [text.casefold() for text, filled in zip(self.texts, present, strict=True) if filled]
         if words and all(word in _TRUTH for word in words):
             return [_TRUTH.get(text.casefold(), np.nan) for text in self.texts]
-        if words and all(seconds_of(word) is not None for word in words):
+        if words and all(seconds_of(word, self.name) is not None for word in words):
             return self._durations()
         quantities = [quantity_of(text) for text in self.texts]
         if (unit := unit_of([one for one in quantities if one])) is None:
@@ -97,12 +106,18 @@ class _Cells:
             # Among passes, "failed" is a result. With no result at all, every word says that there is none yet.
             kept = [bool(words) and text.casefold() in OUTCOMES for text in self.texts]
             return self._levels([text if keep else "" for text, keep in zip(self.texts, kept, strict=True)], False)
-        return self._levels(self.texts, True)
+        return self._levels(["" if ERROR.fullmatch(text) else text for text in self.texts], True)
+
+    def _tell(self, code: str, text: str, warns: bool = False) -> None:
+        notice = ColumnNotice(code, text, warns)
+        notice.column = self.name
+        self.notices.append(notice)
 
     def _durations(self) -> list[Value]:
         unit, size = duration_unit(self.name)
-        self.notices.append(Notice("durations", f"The durations in {self.name!r} are read as {unit}."))
-        return [np.nan if (seconds := seconds_of(text)) is None else seconds / size for text in self.texts]
+        self._tell("durations", f"The durations in {self.name!r} are read as {unit}.")
+        seconds = (seconds_of(text, self.name) for text in self.texts)
+        return [np.nan if one is None else one / size for one in seconds]
 
     def _labels(self) -> list[Value] | None:
         """Numbers as levels in their own spelling, if that says more than their values do."""
@@ -127,13 +142,13 @@ class _Cells:
             if quantity.unit not in ("", unit):
                 return Unclear(text, f"{text!r} is in another unit than the column's {unit!r}; write all in one unit")
             if not NUMBER[mark].fullmatch(quantity.number) or set(unsettled) & set(quantity.number):
-                remedy = "write all numbers alike, or state the decimal mark"
+                remedy = "write all numbers alike, or state the mark with decimal= or --decimal"
                 return Unclear(text, f"the mark in {text!r} may be a decimal one or set off thousands; {remedy}")
             number = number_of(quantity.number, mark)
             return f"{quantity.bound}{number}" if quantity.bound else number
 
         if unit:
-            self.notices.append(Notice("units-in-cells", f"The cells of {self.name!r} are read as numbers, in {unit}."))
+            self._tell("units-in-cells", f"The cells of {self.name!r} are read as numbers, in {unit}.")
         return list(map(value, self.cells, self.texts, quantities))
 
     def _levels(self, texts: list[str], warns: bool) -> list[Value]:
@@ -145,12 +160,9 @@ class _Cells:
         for position in np.argsort(-self.counts, kind="stable").tolist():
             spellings.setdefault(keys[position], tidied[position])
         if merged := {text: spellings[key] for text, key in zip(tidied, keys, strict=True) if spellings[key] != text}:
-            pairs = listed(merged, 5), listed(dict.fromkeys(merged.values()), 5)
-            text = (
-                f"In {self.name!r}, {pairs[0]} is read as {pairs[1]}. Switch off the merging of levels if they differ."
-            )
-            self.notices.append(Notice("merged-levels", text, warns))
+            text = f"In {self.name!r}, {listed(merged, 5)} is read as {listed(dict.fromkeys(merged.values()), 5)}."
+            self._tell("merged-levels", f"{text} If they differ, use merge_levels=False or --no-merge-levels.", warns)
         if garbled := [text for text in tidied if text and unicodedata.category(text[0]) == "Mn"]:
-            text = f"{self.name!r} holds {garbled[0]!a}, which is no word. State the file's encoding, such as gbk."
-            self.notices.append(Notice("garbled-text", text, warns=True))
+            text = f"{self.name!r} holds {garbled[0]!a}, which is no word. Use encoding= or --encoding, such as gbk."
+            self._tell("garbled-text", text, warns=True)
         return [spellings[key] or np.nan for key in keys]

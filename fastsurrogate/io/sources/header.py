@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from .spelling import MISSING, UNIT
+from ..cells.spelling import MISSING, UNIT
 
 _MOST_UNIT_ROWS = 2
 # A unit may start with a digit only as in 1/min.
@@ -70,10 +70,23 @@ def joined_header(rows: list[Row], header: int) -> tuple[list[str], int]:
         if not used - rows[header].filled - {0} or not 0 <= upper < len(rows) - 2:
             continue
         top, bottom = rows[upper : upper + 2]
-        if not bottom.numeric and bottom.number == top.number + 1 and used <= top.filled | bottom.filled:
-            pairs = zip_longest(top.cells, bottom.cells, fillvalue="")
-            return [above if above and _UNIT.fullmatch(below) else below or above for above, below in pairs], upper + 1
+        # Numbers may count replicates under a response's name. Then the first column has none.
+        are_names = not bottom.numeric or (min(used) not in bottom.numeric and bottom.cells[min(bottom.numeric)] == "1")
+        if are_names and bottom.number == top.number + 1 and used <= top.filled | bottom.filled:
+            return _joined(top.cells, bottom.cells), upper + 1
     return names, header
+
+
+def _joined(top: list[str], bottom: list[str]) -> list[str]:
+    """The lower name, after its group's where it says too little alone."""
+    names, group, counts = [], "", Counter(bottom)
+    for above, below in zip_longest(top, bottom, fillvalue=""):
+        group = above or group
+        if not below or above == below or (above and _UNIT.fullmatch(below)):
+            names.append(above)
+        else:
+            names.append(f"{group} {below}" if counts[below] > 1 or below.isdecimal() else below)
+    return names
 
 
 def count_unit_rows(rows: list[Row], header: int) -> int:

@@ -11,8 +11,8 @@ _QUANTITY = re.compile(
     r"(?:[eE][-+−]?\d+)?)(?P<gap>\s*)(?P<unit>[^\d\s.,:;/+(\-−–]\S*(?: [CF])?|1/\S+)?"
 )
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_DURATION = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_SECONDS_IN = {"hours": (3600, r"h|hrs?|hours?"), "minutes": (60, r"mins?|minutes?"), "seconds": (1, r".*")}
+_DURATION = re.compile(r"(\d+):([0-5]\d(?:\.\d+)?)(?::([0-5]\d(?:\.\d+)?))?")
+_SECONDS_IN = {"hours": (3600, r"hh?|hrs?|hours?"), "minutes": (60, r"mins?|minutes?|ss"), "seconds": (1, r".*")}
 
 
 class Quantity(NamedTuple):
@@ -54,6 +54,9 @@ def duration_unit(name: str) -> tuple[str, int]:
     )
 
 
-def seconds_of(text: str) -> float | None:
-    parts = _DURATION.fullmatch(text)
-    return None if parts is None else 3600 * int(parts[1]) + 60 * int(parts[2]) + float(parts[3])
+def seconds_of(text: str, name: str) -> float | None:
+    """1:30 may be a ratio, so it is a duration only in a column whose name says of hours or of minutes."""
+    if not (parts := _DURATION.fullmatch(text)):
+        return None
+    size = 3600 if parts[3] else duration_unit(name)[1]
+    return None if size == 1 else size * int(parts[1]) + size // 60 * float(parts[2]) + float(parts[3] or 0)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
 
+from ..cells.spelling import evident_mark, is_number, may_be_thousands, tidy_text
 from .header import Row, count_unit_rows, find_header, joined_header, usual
-from .spelling import evident_mark, is_number, may_be_thousands, tidy_text
 
 SAMPLE_ROWS = 100
 MAX_COLUMNS = 16_384
@@ -69,7 +69,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
 
 def layout_of_cells(cells: Sequence[Sequence[float | str | None]]) -> Layout:
     """For a workbook's sheet, whose numbers need no decimal mark unless they are stored as text."""
-    texts = (["" if cell is None else cell if isinstance(cell, str) else "0" for cell in row] for row in cells)
+    texts = (["" if cell is None else "0" if isinstance(cell, float) else str(cell) for cell in row] for row in cells)
     filled = ((number, row) for number, row in enumerate(texts, 1) if any(row))
     rows = [_row(row, number, number, False) for number, row in islice(filled, SAMPLE_ROWS)]
     if not rows:
@@ -77,9 +77,7 @@ def layout_of_cells(cells: Sequence[Sequence[float | str | None]]) -> Layout:
     rows = _above_notes(rows)
     layout = _described("", rows, find_header(rows))
     header = cells[layout.rows_above - len(layout.units) - 1]
-    numbered = [
-        str(cell) if isinstance(cell, int | float) else name for cell, name in zip(header, layout.names, strict=True)
-    ]
+    numbered = [str(cell) if isinstance(cell, float) else name for cell, name in zip(header, layout.names, strict=True)]
     return replace(layout, names=numbered, doubtful=[])
 
 

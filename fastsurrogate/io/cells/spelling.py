@@ -5,11 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .escaping import unescape
+from ..escaping import unescape
 
 FAILED = re.compile(r"fail(ed|ure)?|broken?|error|aborted|crashed|lost|invalid", re.I)
+# A spreadsheet's, in any language. Unlike other words for no value, it is never a level.
+ERROR = re.compile(r"#(N/[AD]|NV|Н/Д|\D\S*[!?])")
 MISSING = re.compile(
-    r"n/?a|n\.a\.?|nan|null|none|n\.?[dm]\.?|[-–—−?.*/]+|#\S+|pending|tb[acd]|to ?do|running|missing|no data"
+    r"n/?a|n\.a\.?|nan|null|none|n\.?[dm]\.?|[-–—−?.*/]+|#\D\S*|pending|tb[acd]|to ?do|running|missing"
+    r"|no (data|reading|result|value)|k\. ?a\.|n\. ?[bv]\."
     rf"|not (yet )?(measured|run|done|tested|available)|{FAILED.pattern}",
     re.I,
 )
@@ -24,6 +27,7 @@ NUMBER = {
     )
     for mark, other in OTHER_MARK.items()
 }
+_ANY_NUMBER = re.compile("|".join([r"-?\d+(?:\.\d+)?", *(form.pattern for form in NUMBER.values())]))
 _PLAIN = {
     mark: str.maketrans(f"{mark}−", ".-", f"{other}'’ \t\n\u00a0\u2009\u202f") for mark, other in OTHER_MARK.items()
 }
@@ -42,7 +46,7 @@ class Unclear:
 
 def is_number(text: str) -> bool:
     """Under either decimal mark."""
-    return bool(NUMBER["."].fullmatch(text) or NUMBER[","].fullmatch(text))
+    return bool(_ANY_NUMBER.fullmatch(text))
 
 
 def number_of(text: str, mark: str) -> float:
@@ -64,7 +68,7 @@ def may_be_thousands(texts: list[str], mark: str) -> bool:
         sizes = [size for text in texts if (size := abs(number_of(text, decimal)))]
         return max(sizes, default=1) / min(sizes, default=1)
 
-    return span(OTHER_MARK[mark]) * 1.001 < span(mark)
+    return mark in "".join(texts) and span(OTHER_MARK[mark]) * 1.001 < span(mark)
 
 
 def tidy_text(text: str) -> str:

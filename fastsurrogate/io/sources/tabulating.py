@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._parallel import parallel_map
+from ..._parallel import parallel_map
+from .decoding import WORKBOOKS, opened
 from .layout import SAMPLE_ROWS, Layout, find_layout, layout_of_cells
 from .parsing import Block, RowError, blocks_of, parse
-from .sources import WORKBOOKS, opened
 
 
 class Source(ABC):
@@ -58,7 +58,8 @@ class TextFile(Source):
         texts, above = list(self._texts), self.layout.rows_above
         blocks = self._parsed(texts, above, as_text)
         # A column with text in one block and only numbers in another would lose the spelling of those.
-        textual = [[dtype.kind not in "iuf" for dtype in one.table.dtypes] for one in blocks if len(one.table)]
+        tables = [one.table for one in blocks if len(one.table) and len(blocks) > 1]
+        textual = [[dtype.kind not in "iuf" for dtype in table.dtypes] for table in tables]
         if mixed := [column for column, kinds in enumerate(zip(*textual, strict=True)) if len(set(kinds)) > 1]:
             blocks = self._parsed(texts, above, [*as_text, *mixed])
         return _joined(blocks, above)
@@ -105,8 +106,11 @@ class Sheet(Source):
     def whole(self, as_text: Collection[int]) -> pd.DataFrame:
         above, width = self.layout.rows_above, len(self.layout.names)
         rows = {number: row for number, row in enumerate(self._cells[above:], above + 1) if row.count(None) < len(row)}
-        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), np.int64, name="row"), range(width), object)
-        for position, column in table.items():
-            if position not in as_text and str not in set(map(type, column.values)):
-                table[position] = pd.to_numeric(column)
-        return table
+        index, columns = pd.Index(list(rows), np.int64, name="row"), {}
+        for position, cells in enumerate(np.array(list(rows.values()), dtype=object).reshape(-1, width).T):
+            kinds = set(map(type, cells))
+            if position in as_text or str in kinds:
+                columns[position] = pd.Series(cells, index, object)
+            else:
+                columns[position] = cells.astype(np.int64 if kinds == {int} else np.float64)
+        return pd.DataFrame(columns, index)

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from .._settings import listed
-from ..notices import Notice, announce
-from .escaping import escape
+from ..._settings import listed
+from ...notices import Notice, announce
+from ..escaping import escape
 
 Cell = float | str | None
 MAX_SHEET_CELLS = 20_000_000

@@ -1,0 +1,1 @@
+"""What cells mean: numbers, units, bounds, levels and gaps."""
