@@ -63,8 +63,10 @@ def _code(
     for position in responses:
         response = surrogate.responses[position]
         note = "" if response.transform.bare.is_identity else f", the median of a fit {response.transform.phrase}"
+        passing = surrogate.training.pass_fail.get(response.name)
+        subject = f"the chance that {response.name!a} is {passing!a}" if passing else f"{response.name!a}{note}"
         headings = {
-            "prediction": f"Predicts {response.name!a}{note}.",
+            "prediction": f"Predicts {subject}.",
             "std": f"The standard deviation of a new measurement of {response.name!a}.",
             "gradient": f"The slope of {response.name!a} in each argument; 0 for a level.",
         }

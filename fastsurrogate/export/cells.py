@@ -67,9 +67,8 @@ class Cells(Writer):
             entries = np.trim_zeros(row, "b").tolist() or [0.0]
             cells = self._range(self._table_column("factor", entries), len(entries))
             dots.append(f"SUMPRODUCT({cells}, {xl_range_abs(2, column, len(entries) + 1, column)})")
-        signed, dotted = (
-            self._range(self._table_column(*one), len(dots)) for one in (("sign", signs.tolist()), ("dot", dots))
-        )
+        signed = self._range(self._table_column("sign", signs.tolist()), len(dots))
+        dotted = self._range(self._table_column("dot", dots), len(dots))
         return self.let("squares", f"SUMPRODUCT({signed}, {dotted}, {dotted})")
 
     def _table_column(self, word: str, values: Sequence[float | str]) -> str:

@@ -43,9 +43,9 @@ class Evaluation:
     def std(self) -> str:
         mean, scale = self._mean_and_scale()
         transform = self._response.transform
-        return (
-            scale if transform.bare.is_identity else self._writer.product(scale, self._of(transform.spread_tree, mean))
-        )
+        if transform.bare.is_identity:
+            return scale
+        return self._writer.product(scale, self._of(transform.spread_tree, mean))
 
     def interval(self, probability: float) -> list[str]:
         """The prediction, and the lower and the upper end for a new measurement."""
@@ -61,9 +61,8 @@ class Evaluation:
         outer = [] if transform.is_identity else [writer.let("outer", self._of(transform.slope_tree, mean))]
         for j, floor in self._response.log_inputs.floors.items():
             held = writer.let("a", writer.call("maximum", self._arguments[j], number(floor)))
-            found[j] = (
-                f"{writer.product(found[j], writer.call('equal', held, self._arguments[j]))} {writer.over} {held}"
-            )
+            above_floor = writer.call("equal", held, self._arguments[j])
+            found[j] = f"{writer.product(found[j], above_floor)} {writer.over} {held}"
         return [writer.product(slope, *outer) for slope in found]
 
     def _of(self, tree: Tree, variable: str) -> str:
@@ -101,7 +100,7 @@ class Evaluation:
         regression = function.regression
         terms, unit = regression.terms, regression.unit
         # Each row of the root is a sum of the coded terms, and so of the terms' trees.
-        root = terms.tree_weights(function._root.T).T
+        root = terms.tree_weights(function.error_root.T).T
         features = ["1.0", *(spelled(terms.tree(term), writer, self._leaf) for term in range(1, len(terms)))]
         squares = writer.squares(root, np.ones(len(root)), None, features)
         scale = writer.call("sqrt", f"{squares} + {number((regression.noise_std / unit) ** 2)}")

@@ -39,12 +39,9 @@ class ExpansionSteps:
         assert isinstance(function, Posterior)
         (weighted,), kernels = self._over_centres(keep=True)
         depth, spread = function.depth, function.spreads[1]
-        trend = [*(one for placed in self._placed for one in placed.features), "1.0"][
-            : depth - function.centres.shape[1]
-        ]
-        squares = writer.squares(
-            function.solver.whitening[:depth, :depth], function.solver.signs[:depth], kernels, trend
-        )
+        trend = [*self._features(), "1.0"][: depth - function.centres.shape[1]]
+        solver = function.solver
+        squares = writer.squares(solver.whitening[:depth, :depth], solver.signs[:depth], kernels, trend)
         variance = writer.let("variance", f"{number(spread[PRIOR])} - {writer.product(number(spread[GAIN]), squares)}")
         root = writer.call("sqrt", f"{writer.call('maximum', variance, '0.0')} + {number(spread[NOISE])}")
         return self._with_trend(weighted), writer.let("scale", writer.product(root, number(spread[UNIT])))
@@ -58,12 +55,11 @@ class ExpansionSteps:
             slopes.append(f"{total(writer, 'slope', terms)} {writer.over} {number(part.scale)}" if terms else "0.0")
         return self._with_trend(weighted), slopes
 
+    def _features(self) -> list[str]:
+        return [feature for placed in self._placed for feature in placed.features]
+
     def _with_trend(self, weighted: str) -> str:
-        pairs = (
-            pair
-            for part, one in zip(self._parts, self._placed, strict=True)
-            for pair in zip(part.trend, one.features, strict=True)
-        )
+        pairs = zip((weight for part in self._parts for weight in part.trend), self._features(), strict=True)
         terms = [self._writer.product(signed(weight), feature) for weight, feature in pairs]
         # The constant comes last, so that a large one does not round the terms.
         return total(self._writer, "total", [f"+ {weighted}", *terms, signed(self._function.weights[-1])])
@@ -83,21 +79,16 @@ class ExpansionSteps:
             bent = f"({product(f'({grown} - 1.0)', number(1 / part.warp))} + {product(grown, f'({z} - {c})')})"
             slope = product(stretch, grown)
         features = [z if unbounded else c, product(c, c)][:count]
-        return _Placed(
-            let(f"u{j}", product(stretch, bent)),
-            features,
-            slope,
-            ["1.0" if unbounded else inside, product("2.0", c, inside)],
-        )
+        feature_slopes = ["1.0" if unbounded else inside, product("2.0", c, inside)]
+        return _Placed(let(f"u{j}", product(stretch, bent)), features, slope, feature_slopes)
 
     def _over_centres(self, keep: bool = False, slopes: bool = False) -> tuple[list[str], str | None]:
         """Σ weight × kernel, and with `slopes` its slope along each numeric input's coordinate."""
+        kernel_at = self._polynomial if self._function.basis.kernel == "poly" else self._stationary
 
         def work(let: Let, row: list[str]) -> Summands:
             weight, *centre = row
-            kernel, pulls = (self._polynomial if self._function.basis.kernel == "poly" else self._stationary)(
-                let, centre
-            )
+            kernel, pulls = kernel_at(let, centre)
             terms = [self._writer.product(weight, term) for term in (kernel, *(pulls if slopes else ()))]
             return Summands(terms, kernel if keep else None)
 
@@ -108,39 +99,40 @@ class ExpansionSteps:
         writer, degree = self._writer, self._function.basis.degree
         triples = list(zip(self._parts, (one.coordinate for one in self._placed), centre, strict=True))
         terms = [writer.call("equal", u, v) if part.levels else writer.product(u, v) for part, u, v in triples]
-        base = let("base", " + ".join(["1.0", *terms]))
+        base = let("base", writer.chained(let, "+", ["1.0", *terms]))
         lowered = writer.product(number(degree), *[base] * (degree - 1))
-        return let("k", writer.product(*[base] * degree)), [
-            writer.product(lowered, v) for part, _, v in triples if not part.levels
-        ]
+        pulls = [writer.product(lowered, v) for part, _, v in triples if not part.levels]
+        return let("k", writer.product(*[base] * degree)), pulls
 
     def _stationary(self, let: Let, centre: list[str]) -> tuple[str, list[str]]:
-        writer, kind = self._writer, self._function.basis.kernel
-        product, over, gaps, falls = writer.product, writer.over, [], []
+        writer, gaps, falls = self._writer, [], []
         for j, (part, placed, own) in enumerate(zip(self._parts, self._placed, centre, strict=True), 1):
-            apart = f"{own} - {placed.coordinate}"
             if part.levels:
-                gaps.append(
-                    let(
-                        f"t{j}",
-                        product(number(part.stretch), f"(1.0 - {writer.call('equal', placed.coordinate, own)})"),
-                    )
-                )
-                continue
-            t = let(f"t{j}", apart if kind == "rbf" else writer.call("abs", apart))
-            gaps.append(t)
-            by_kind = {"matern32": f"({apart}) {over} (1.0 + {t})", "rbf": t}
-            falls.append(
-                by_kind.get(
-                    kind, f"{product(f'({apart})', f'(1.0 + {t})')} {over} (3.0 + {product(t, f'(3.0 + {t})')})"
-                )
-            )
+                differ = f"(1.0 - {writer.call('equal', placed.coordinate, own)})"
+                gaps.append(let(f"t{j}", writer.product(number(part.stretch), differ)))
+            else:
+                apart = f"{own} - {placed.coordinate}"
+                gaps.append(let(f"t{j}", apart if self._function.basis.kernel == "rbf" else writer.call("abs", apart)))
+                falls.append(self._log_slope(f"({apart})", gaps[-1]))
+        kernel = let("k", self._kernel(let, gaps))
+        return kernel, [writer.product(kernel, fall) for fall in falls]
+
+    def _kernel(self, let: Let, gaps: list[str]) -> str:
+        writer, kind = self._writer, self._function.basis.kernel
         if kind == "rbf":
-            kernel = writer.call("decay", product("0.5", f"({' + '.join(product(t, t) for t in gaps)})"))
-        else:
-            curves = ["" if kind == "matern32" else f" + {product(t, t, number(1 / 3))}" for t in gaps]
-            # The exponential comes first, so that far from the runs the product is 0 and does not overflow.
-            factors = (f"(1.0 + {t}{curve})" for t, curve in zip(gaps, curves, strict=True))
-            kernel = product(writer.call("decay", " + ".join(gaps)), *factors)
-        kernel = let("k", kernel)
-        return kernel, [product(kernel, fall) for fall in falls]
+            squares = writer.chained(let, "+", [writer.product(t, t) for t in gaps])
+            return writer.call("decay", writer.product("0.5", f"({squares})"))
+        curves = ["" if kind == "matern32" else f" + {writer.product(t, t, number(1 / 3))}" for t in gaps]
+        factors = [f"(1.0 + {t}{curve})" for t, curve in zip(gaps, curves, strict=True)]
+        # The exponential comes first, so that far from the runs the product is 0 and does not overflow.
+        return writer.chained(let, writer.times, [writer.call("decay", writer.chained(let, "+", gaps)), *factors])
+
+    def _log_slope(self, apart: str, t: str) -> str:
+        """Of the kernel, along a coordinate that is `apart` from the centre's, at a gap of t."""
+        product, over = self._writer.product, self._writer.over
+        match self._function.basis.kernel:
+            case "rbf":
+                return t
+            case "matern32":
+                return f"{apart} {over} (1.0 + {t})"
+        return f"{product(apart, f'(1.0 + {t})')} {over} (3.0 + {product(t, f'(3.0 + {t})')})"

@@ -68,9 +68,8 @@ def _node(writer: Writer, leaf: Leaf, node: Node, *given: Expression) -> Express
     operands = [(writer.let("a", text), _ATOM) if len(text) > _LONGEST else (text, hold) for text, hold in given]
     first = operands[0][0]
     if node.name in ("minimum", "maximum"):
-        return writer.call(
-            node.name, *(one if one.isidentifier() else writer.let("a", one) for one, _ in operands)
-        ), _ATOM
+        names = [text if text.isidentifier() else writer.let("a", text) for text, _ in operands]
+        return writer.call(node.name, *names), _ATOM
     if node.name in ("power", "square"):
         return writer.call("power", first, _held(operands[1], _ATOM) if node.name == "power" else "2"), _ATOM
     if len(operands) == 2:

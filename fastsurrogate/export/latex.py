@@ -51,9 +51,11 @@ def latex(surrogate: Surrogate, family: str, responses: Sequence[int]) -> Lines:
         lines.append("")
         if fitted.transform != fitted.transform.bare:
             low, high = (_number(end).replace("inf", r"\infty") for end in fitted.transform.range)
-            lines.append(rf"Near the ends of its range, $[{low}, {high}]$, the model bends ${left}$ to stay within it.")
-        if not fitted.transform.bare.is_identity:
-            lines.append(rf"\[{left} = {_in_units(fitted.transform.bare)}\]")
+            lines.append(rf"The model holds ${left}$ within $[{low}, {high}]$, and bends it only close to an end.")
+        if passing := surrogate.training.pass_fail.get(fitted.name):
+            lines.append(rf"Here ${left}$ is the chance of ${_text(passing)}$.")
+        if not fitted.transform.is_identity:
+            lines.append(rf"\[{left} = {_in_units(fitted.transform)}\]")
             left = "f"
         lines += (_tree_sum if isinstance(function, TreeSum) else _expansion)(left, function, factors)
     return lines

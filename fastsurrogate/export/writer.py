@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from .._arrays import Floats
 
 Lines = list[str]
+_MOST_OPERANDS = 40
 
 
 def number(value: float) -> str:
@@ -49,6 +50,12 @@ class Writer(ABC):
 
     def product(self, *factors: str) -> str:
         return f" {self.times} ".join(factors)
+
+    def chained(self, let: Let, operator: str, operands: Sequence[str]) -> str:
+        """A sum or product of any length, in steps that each fit a spreadsheet's cell."""
+        while len(operands) > _MOST_OPERANDS:
+            operands = [let("part", f" {operator} ".join(operands[:_MOST_OPERANDS])), *operands[_MOST_OPERANDS:]]
+        return f" {operator} ".join(operands)
 
     def let(self, word: str, expression: str) -> str:
         """A name for the expression's value, which is worked out once."""

@@ -242,6 +242,11 @@ def test_latex_parses_and_holds_every_weight(model):
     )
 
 
+def test_latex_shows_how_a_range_holds_the_response(edm):
+    source = fs.ResponseSurface(response_range={"Ra": (0, 10)}, transform=None).fit(*edm).export("latex", "Ra")
+    assert re.search(r"\\text\{Ra\} = \\min.*f", source)
+
+
 @given(
     st.lists(st.text(max_size=70) | st.sampled_from(["x", "x_", "x_2", "if", "if_"]), unique=True),
     st.sampled_from(list(LANGUAGES)),

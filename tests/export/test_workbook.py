@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fastsurrogate as fs
+from fastsurrogate.export import workbook
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame({"=tool": np.resize(["a*", "=1+1", "A*"], 12), "dose": np.geomspace(0.01, 10, 12)})
@@ -62,6 +63,32 @@ def test_names_and_levels_stay_text_and_levels_come_in_a_list(tmp_path):
     own = [cell for sheet in book for row in sheet.iter_rows() for cell in row if cell.value in ("=tool", "=1+1", "@y")]
     assert ({cell.value for cell in own}, {cell.data_type for cell in own}) == ({"=tool", "=1+1", "@y"}, {"s"})
     assert [str(one.sqref) for one in book["Model"].data_validations.dataValidation] == ["B5", "B7"]
+    assert book["Model"]["B5"].number_format == "@"
+
+
+def test_formulas_fit_a_cell_with_the_most_inputs(tmp_path):
+    points = RANDOM.random((6, 200))
+    model = fs.GaussianProcess(kernel="matern52", ard=False, method="ml", n_starts=1).fit(points, points.sum(axis=1))
+    fs.export_workbook(model, path := tmp_path / "model.xlsx")
+    rows = openpyxl.load_workbook(path, read_only=True)["Response_1"].values
+    assert max(len(str(cell)) for row in rows for cell in row) <= 8192
+    exec(model.export("python"), functions := {})
+    assert functions["y"](*0.99 * points[0]) == pytest.approx(model.predict(0.99 * points[:1])[0], rel=1e-10)
+
+
+def test_a_pass_fail_response_is_called_a_chance(tmp_path):
+    model = fs.GaussianProcess().fit(X, (Y.median() < Y).map({True: "pass", False: "fail"}))
+    fs.export_workbook(model, path := tmp_path / "model.xlsx")
+    assert openpyxl.load_workbook(path)["Model"]["A10"].value == "@y: chance of pass"
+    assert all("the chance" in model.export(language) for language in ("python", "latex"))
+
+
+def test_intervals_stay_within_the_limit_on_cells(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_CELLS", 20)
+    model = fs.ResponseSurface(degree=1).fit(X, pd.DataFrame({"a": Y, "b": -Y}))
+    fs.export_workbook(model, path := tmp_path / "model.xlsx")
+    sheet = openpyxl.load_workbook(path)["Model"]
+    assert [bool(sheet[cell].value) for cell in ("C10", "B11", "C11")] == [True, True, False]
 
 
 def test_a_wrong_name_or_model_is_refused(tmp_path):

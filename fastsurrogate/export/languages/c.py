@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..._arrays import Floats
-from ..._compiled.kernel.kernels import _HALVING_TERMS as HALVING_TERMS
+from ..._compiled.kernel.kernels import HALVING_TERMS
 from ..writer import Lines, RowWork, number
 from .base import Arguments, Language, any_of, indented, numbers
 
@@ -96,33 +96,31 @@ class C(Language):
         return f"const double {name} = {expression};"
 
     def sums(self, columns: Mapping[str, Floats], work: RowWork) -> tuple[list[str], str | None]:
-        names, lines, summands, sums = self._row(columns, work)
-        table, terms, parts, row, lane = map(self._names.claim, ("centres", "terms", "parts", "row", "lane"))
-        given = np.array(list(columns.values()))
+        names, steps, summands, sums = self._row(columns, work)
+        table, terms, parts, row, lane, first = map(
+            self._names.claim, ("centres", "terms", "parts", "row", "lane", "first")
+        )
+        vector = summands.kept and self._names.claim("kernels")
+        padded, block = _in_blocks(np.array(list(columns.values())))
+        count = padded.shape[1]
+
+        lines = [f"static const double {table}[{len(padded)}][{count}] = {{"]
+        lines += [*indented([f"{{{numbers(values)}}}," for values in padded.tolist()]), "};"]
+        lines.append(f"double {terms}[{len(sums)}][{block}], {parts}[{len(sums)}][{_LANES}] = {{{{0.0}}}};")
         # A block's terms are worked out first, and then added, so that each loop is a plain one.
-        blocks = -(-given.shape[1] // _BLOCK)
-        block = -(-given.shape[1] // (blocks * _LANES)) * _LANES
-        count, first, vector = (
-            block * blocks,
-            self._names.claim("first"),
-            summands.kept and self._names.claim("kernels"),
+        working = [self._assignment(name, f"{table}[{at}][{first} + {row}]") for at, name in enumerate(names)]
+        working += [*steps, *(f"{terms}[{at}][{row}] = {term};" for at, term in enumerate(summands.terms))]
+        if vector:
+            lines.append(f"double {vector}[{count}];")
+            working.append(f"{vector}[{first} + {row}] = {summands.kept};")
+        adding = _loop(
+            lane, _LANES, [f"{parts}[{at}][{lane}] += {terms}[{at}][{row} + {lane}];" for at in range(len(sums))]
         )
-        padded = np.pad(given, ((0, 0), (0, count - given.shape[1])))
-        taken = [self._assignment(name, f"{table}[{column}][{first} + {row}]") for column, name in enumerate(names)]
-        lines += [f"{terms}[{at}][{row}] = {term};" for at, term in enumerate(summands.terms)]
-        lines += [f"{vector}[{first} + {row}] = {summands.kept};"] * bool(vector)
-        added = [f"{parts}[{at}][{lane}] += {terms}[{at}][{row} + {lane}];" for at in range(len(sums))]
-        inner = _loop(row, block, [*taken, *lines]) + _loop(row, block, _loop(lane, _LANES, added), _LANES)
-        start = [f"static const double {table}[{len(padded)}][{count}] = {{"]
-        start += [*indented([f"{{{numbers(values)}}}," for values in padded.tolist()]), "};"]
-        start += [f"double {terms}[{len(sums)}][{block}], {parts}[{len(sums)}][{_LANES}] = {{{{0.0}}}};"]
-        self._steps.append(
-            (None, [*start, *[f"double {vector}[{count}];"] * bool(vector), *_loop(first, count, inner, block)])
-        )
+        lines += _loop(first, count, _loop(row, block, working) + _loop(row, block, adding, _LANES), block)
+        self._steps.append((None, lines))
         for at, name in enumerate(sums):
-            self._steps.append(
-                (name, [self._assignment(name, " + ".join(f"{parts}[{at}][{k}]" for k in range(_LANES)))])
-            )
+            lanes = " + ".join(f"{parts}[{at}][{k}]" for k in range(_LANES))
+            self._steps.append((name, [self._assignment(name, lanes)]))
         return sums, vector
 
     def squares(self, matrix: Floats, signs: Floats, vector: str | None, scalars: Sequence[str]) -> str:
@@ -132,47 +130,52 @@ class C(Language):
         (rows, size), own = matrix.shape, matrix.shape[1] - len(scalars)
         # Column by column, and each from its first entry that is not 0.
         firsts = (matrix != 0).argmax(axis=0).tolist()
-        lines = [f"static const double {entries}[] = {{"]
-        lines += indented(
-            [f"{numbers(values[first:])}," for values, first in zip(matrix.T.tolist(), firsts, strict=True)]
-        )
-        lines += ["};", f"static const double {weights}[] = {{{numbers(signs)}}};"]
-        lines += [f"static const int {starts}[] = {{{', '.join(map(str, firsts))}}};"]
-        lines += [f"double {features}[{size}], {dots}[{rows}] = {{0.0}}, {squares} = 0.0;", f"int {at} = 0;"]
-        lines += _loop(column, own, [f"{features}[{column}] = {vector}[{column}];"]) if vector else []
-        lines += [f"{features}[{position}] = {scalar};" for position, scalar in enumerate(scalars, own)]
-        added = [f"{dots}[{row}] += {entries}[{at} + {row}] * {features}[{column}];"]
-        inner = [
-            f"{at} -= {starts}[{column}];",
-            *_loop(row, rows, added, start=f"{starts}[{column}]"),
-            f"{at} += {rows};",
+        packed = [f"{numbers(values[first:])}," for values, first in zip(matrix.T.tolist(), firsts, strict=True)]
+        lines = [
+            f"static const double {entries}[] = {{",
+            *indented(packed),
+            "};",
+            f"static const double {weights}[] = {{{numbers(signs)}}};",
+            f"static const int {starts}[] = {{{', '.join(map(str, firsts))}}};",
+            f"double {features}[{size}], {dots}[{rows}] = {{0.0}}, {squares} = 0.0;",
+            f"int {at} = 0;",
         ]
-        lines += _loop(column, size, inner)
-        self._steps.append(
-            (None, lines + _loop(row, rows, [f"{squares} += {weights}[{row}] * {dots}[{row}] * {dots}[{row}];"]))
-        )
+        if vector:
+            lines += _loop(column, own, [f"{features}[{column}] = {vector}[{column}];"])
+        lines += [f"{features}[{position}] = {scalar};" for position, scalar in enumerate(scalars, own)]
+        start = f"{starts}[{column}]"
+        adding = _loop(row, rows, [f"{dots}[{row}] += {entries}[{at} + {row}] * {features}[{column}];"], start=start)
+        lines += _loop(column, size, [f"{at} -= {start};", *adding, f"{at} += {rows};"])
+        lines += _loop(row, rows, [f"{squares} += {weights}[{row}] * {dots}[{row}] * {dots}[{row}];"])
+        self._steps.append((None, lines))
         return squares
 
     def function(self, name: str, arguments: Arguments, result: str | list[str]) -> Lines:
-        head, refusal, ending = [f"double {argument}" for argument in arguments], "return NAN;", [f"return {result};"]
-        if not isinstance(result, str):
+        head = [f"double {argument}" for argument in arguments]
+        if isinstance(result, str):
+            kind, refusal, ending = "double", "return NAN;", [f"return {result};"]
+        else:
             out = self._names.claim("out")
             head.append(f"double {out}[{len(result)}]")
-            refusal = f"{{ {' = '.join(f'{out}[{at}]' for at in range(len(result)))} = NAN; return; }}"
-            ending = [f"{out}[{at}] = {value};" for at, value in enumerate(result)]
-        wrong = [
-            f"({' && '.join(f'{argument} != {number(value)}' for value in values)})"
-            if values
-            else f"!isfinite({argument})"
-            for argument, values in arguments.items()
-        ]
-        body = [f"if ({' || '.join(wrong)}) {refusal}", *self._body(" ".join(ending)), *ending]
-        return [
-            f"{'double' if isinstance(result, str) else 'void'} {name}({', '.join(head)})",
-            "{",
-            *indented(body),
-            "}",
-        ]
+            places = [f"{out}[{at}]" for at in range(len(result))]
+            kind, refusal = "void", f"{{ {' = '.join(places)} = NAN; return; }}"
+            ending = [f"{place} = {value};" for place, value in zip(places, result, strict=True)]
+        wrong = " || ".join(_is_wrong(argument, values) for argument, values in arguments.items())
+        body = [f"if ({wrong}) {refusal}", *self._body(" ".join(ending)), *ending]
+        return [f"{kind} {name}({', '.join(head)})", "{", *indented(body), "}"]
+
+
+def _is_wrong(argument: str, levels: Sequence[float]) -> str:
+    unequal = " && ".join(f"{argument} != {number(level)}" for level in levels)
+    return f"({unequal})" if levels else f"!isfinite({argument})"
+
+
+def _in_blocks(table: Floats) -> tuple[Floats, int]:
+    """The (columns, rows) table filled up with zeros to equal blocks of whole lanes, and a block's length."""
+    rows = table.shape[1]
+    blocks = math.ceil(rows / _BLOCK)
+    block = math.ceil(rows / (blocks * _LANES)) * _LANES
+    return np.pad(table, ((0, 0), (0, block * blocks - rows))), block
 
 
 def _loop(index: str, stop: int, body: Lines, step: int = 1, start: str = "0") -> Lines:

@@ -50,11 +50,10 @@ class Python(Language):
             f"({number(one)}, [{numbers(np.trim_zeros(own, 'b'))}])," for one, own in zip(signs, matrix, strict=True)
         ]
         inner = [f"for {entry} in {row}:", f"    {dot}, {at} = {dot} + {entry} * {features}[{at}], {at} + 1"]
-        lines = [f"{features}, {squares} = [{', '.join([f'*{vector}'] * bool(vector) + [*scalars])}], 0.0"]
-        lines += [f"for {sign}, {row} in (", *indented(rows), "):"]
-        self._steps.append(
-            (None, lines + indented([f"{dot}, {at} = 0.0, 0", *inner, f"{squares} += {sign} * {dot} * {dot}"]))
-        )
+        listed = ", ".join([f"*{vector}", *scalars] if vector else scalars)
+        lines = [f"{features}, {squares} = [{listed}], 0.0", f"for {sign}, {row} in (", *indented(rows), "):"]
+        lines += indented([f"{dot}, {at} = 0.0, 0", *inner, f"{squares} += {sign} * {dot} * {dot}"])
+        self._steps.append((None, lines))
         return squares
 
     def function(self, name: str, arguments: Arguments, result: str | list[str]) -> Lines:

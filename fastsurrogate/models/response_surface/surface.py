@@ -89,7 +89,7 @@ class Surface(TreeSum):
         standard_errors(*self._packed_root, self._noise_variance(noise), self.regression.unit, codes, std)
 
     def covariance(self, codes: Floats, noise: bool) -> Floats:
-        errors = self._root @ self.regression.terms.coded(codes)
+        errors = self.error_root @ self.regression.terms.coded(codes)
         return (errors.T @ errors + self._noise_variance(noise) * np.eye(codes.shape[1])) * self.regression.unit**2
 
     def state(self) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class Surface(TreeSum):
         return (self.regression.noise_std / self.regression.unit) ** 2 if noise else 0.0
 
     @cached_property
-    def _root(self) -> Floats:
+    def error_root(self) -> Floats:
         """B, such that the standardised mean's error at a point has the variance |B × its coded terms|²."""
         with serial_blas():
             return np.concatenate(
@@ -118,6 +118,6 @@ class Surface(TreeSum):
         """With the terms in the order in which they were kept, where most rows end in zeros."""
         terms, kept = self.regression.terms, self.regression.fit.kept
         order = np.append(kept, np.setdiff1d(np.arange(len(terms)), kept))
-        root = np.ascontiguousarray(self._root[:, order])
+        root = np.ascontiguousarray(self.error_root[:, order])
         lengths = len(order) - (root[:, ::-1] != 0).argmax(axis=1)
         return terms.packed_leaves, terms.first[order], terms.second[order], root, lengths
