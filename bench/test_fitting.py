@@ -1,7 +1,9 @@
 """Fitting and validating the kernel models."""
 
+import signal
 import subprocess
 import sys
+import time
 import warnings
 
 import numpy as np
@@ -90,6 +92,25 @@ def test_lssvm_tuning(race):
         ),
         50,
     )
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer's signal")
+def test_ctrl_c(figure):
+    """Python hears a timer's signal wherever it would hear Ctrl-C."""
+
+    def longest_wait():
+        heard = [time.perf_counter()]
+        earlier = signal.signal(signal.SIGALRM, lambda *_: heard.append(time.perf_counter()))
+        signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+        try:
+            fs.GaussianProcess().fit(*experiment(2000, 60))
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, earlier)
+        return np.diff([*heard, time.perf_counter()]).max()
+
+    fs.GaussianProcess().fit(*experiment(18, 3))
+    figure("Longest wait for Ctrl-C in a fit", "n = 2,000, d = 60", longest_wait, "s", at_most=2)
 
 
 LARGE_FIT = """

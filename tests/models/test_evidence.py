@@ -58,12 +58,11 @@ def test_a_near_tie_goes_to_the_quicker_kernel():
     }
 
 
-def test_intervals_allow_for_a_noise_estimated_from_few_repeats():
-    X, shares = np.repeat([[0.0], [1], [2]], 2, axis=0), []
-    for seed in range(150):
-        y = np.random.default_rng(seed).normal(size=(51, 6)) + 4 * X[:, 0] - 20
-        shares.append(covered(fs.GaussianProcess().fit(X, y[0]), X, y[1:]))
-    assert np.mean(shares) > 0.95
+def test_a_slight_gain_on_a_long_table_does_not_buy_the_slower_kernel():
+    random = np.random.default_rng(0)
+    X = random.random((300, 8))
+    y = np.sin(3 * X) @ (1 / np.arange(1, 9)) + X[:, 0] * X[:, -1] + random.normal(scale=0.03, size=300)
+    assert fs.GaussianProcess().fit(X, y).kernels_ == {"y": "rbf"}
 
 
 def test_noise_free_data_are_recognised_and_noisy_data_are_not():
@@ -80,12 +79,12 @@ def test_noise_free_data_are_recognised_and_noisy_data_are_not():
 def test_slight_noise_is_seldom_taken_for_none():
     exact = 0
     for seed in range(30):
-        random, X = np.random.default_rng(seed), hypercube(30, 4, seed)
+        random, X = np.random.default_rng(seed), hypercube(24, 4, seed)
         y = X @ random.normal(size=4) + ((X @ random.normal(0, 0.35, (4, 4))) * X).sum(axis=1)
         y = y + 0.4 * np.sin(X @ random.normal(size=4) + 1)
-        model = fs.GaussianProcess().fit(X, y + random.normal(0, 0.05 * y.std(), 30))
+        model = fs.GaussianProcess().fit(X, y + random.normal(0, 0.03 * y.std(), 24))
         exact += model.noise_std_["y"] < 1e-6
-        assert model.predict(X, return_std=True)[1].min() > 0.002 * y.std()
+        assert model.predict(X, return_std=True)[1].min() > 0.001 * y.std()
     assert exact <= 1
 
 

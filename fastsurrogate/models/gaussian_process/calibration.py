@@ -9,10 +9,10 @@ from ...data.training import Training
 from ..kernel.basis import Basis
 from ..kernel.solver import Variances
 
-# Estimated hyperparameters add to a variance in proportion to 1 / n: so much to the function's, and to the noise.
-_FUNCTION_ALLOWANCE, _NOISE_ALLOWANCE = 11.0, 6.0
+# Estimated hyperparameters add this share of the function's variance, over the number of distinct rows.
+_ALLOWANCE = 14.0
 # With no noise to absorb them, errors come from features finer than the runs, which the fit cannot have seen.
-_FINER_FEATURES = 2.6
+_FINER_FEATURES = 2.5
 # An input has two values, give or take how well they were set, if no run is over this share of its range from an end.
 _JITTER = 0.05
 # The standard deviation of an unseen bulge between two values: over the input's own effect from the middle to an end,
@@ -34,9 +34,8 @@ class VarianceCalibration:
     known_noise: bool
 
 
-def inflations(centres: int, rows: int, noise_free: bool) -> tuple[float, float]:
-    """The factors on the function's variance and on a row's noise."""
-    return (1 + _FUNCTION_ALLOWANCE / centres) * (_FINER_FEATURES if noise_free else 1.0), 1 + _NOISE_ALLOWANCE / rows
+def inflation_for(centres: int, noise_free: bool) -> float:
+    return (1 + _ALLOWANCE / centres) * (_FINER_FEATURES if noise_free else 1.0)
 
 
 def two_valued(training: Training) -> Ints:

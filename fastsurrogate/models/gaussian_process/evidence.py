@@ -35,12 +35,12 @@ def log_evidence(
         slopes, start = np.zeros(rows) if log_slopes is None else log_slopes[position], mode.theta
         if noise_free or (position == 0 and rows >= _DENSE * len(training.codes)):
             mode = chosen([mode, *noise_free_modes(objective, KERNELS, [mode])])
+            # The residuals are those of the last descent, which need not be the chosen one.
+            objective.assume(mode.hypothesis)
+            objective.minimise(mode.theta, 0, 0.0)
         # The constant's flat prior takes up one row.
         evidence[position] = mode.evidence + (rows - 1) * (slopes.sum() / rows - math.log(unit))
         noise_free |= position == 0 and mode.hypothesis.noise_free
-        if noise_free:
-            objective.assume(mode.hypothesis)
-            objective.minimise(mode.theta, 0, 0.0)
         residuals = (objective.alpha / objective.precision)[replicates.centre_of_row]
         held_out[position] = offset + unit * (replicates.target[replicates.centre_of_row] - residuals)
     return evidence, held_out

@@ -11,7 +11,7 @@ from ...data.training import Training
 from ..kernel.fit import offset_and_unit
 from ..kernel.replicates import Replicates, repeats_of
 from ..kernel.solver import CholeskySolver
-from .calibration import VarianceCalibration, inflations, with_unseen_curves
+from .calibration import VarianceCalibration, inflation_for, with_unseen_curves
 from .hyperparameters import Estimate, FitOptions, Tuner
 from .posterior import Posterior
 from .pseudo_readings import Bounds, apart, folded, propagate
@@ -82,19 +82,19 @@ def fit_posterior(options: FitOptions, readings: Readings) -> Fit:
         estimate = tuner.estimate(replicates)
     basis, variances, weights = estimate.basis, estimate.variances, estimate.weights
     noise_free = estimate.mode.hypothesis.noise_free
-    by_function, by_row = inflations(replicates.count, training.rows, noise_free) if options.bayes else (1.0, 1.0)
+    inflation = inflation_for(replicates.count, noise_free) if options.bayes else 1.0
     if readings.pass_fail:
         # The chance of a pass is Φ(mean / standard deviation). With a typical run's, it depends on the mean alone.
-        typical = by_function * max(float(np.median(1 / estimate.precision - replicates.share)), 0.0)
+        typical = inflation * max(float(np.median(1 / estimate.precision - replicates.share)), 0.0)
         offset, unit, noise = 0.0, _LOGIT_PER_PROBIT / math.sqrt(_HIDDEN_NOISE + typical), 0.0
     elif known is None:
-        noise = (estimate.mode.noise if noise_free else variances.noise) * by_row + variances.run * by_function
+        noise = (estimate.mode.noise if noise_free else variances.noise) + variances.run * inflation
     else:
         noise = (float(np.mean(known)) if readings.new_std is None else (readings.new_std / unit) ** 2) + variances.run
     if unseen := len(tuner.two_valued):
-        variances = with_unseen_curves(variances, basis, tuner.two_valued, training.codes, target, by_function)
+        variances = with_unseen_curves(variances, basis, tuner.two_valued, training.codes, target, inflation)
     posterior = Posterior(basis, replicates, variances, offset, unit)
-    posterior.calibration = VarianceCalibration(by_function, noise, options.bayes, known is not None)
+    posterior.calibration = VarianceCalibration(inflation, noise, options.bayes, known is not None)
     posterior.pseudo_read, posterior.two_valued = bounds.rows, tuner.two_valued
     return Fit(posterior.solve(None if unseen else weights), estimate)
 

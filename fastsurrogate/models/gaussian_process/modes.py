@@ -22,8 +22,10 @@ _STARTS = ((-0.2, -2.5), (-1.4, -4.5), (0.6, -7.0), (-2.8, -7.0))
 _FLAT = {"rbf": (14.0, 1.2), "matern52": (10.0, 2.4), "matern32": (8.0, 2.4)}
 # A fit that leaves this log variance to noise is tried again from these log length scales, given enough rows.
 _MOSTLY_NOISE, _RIPPLE_LENGTHS, _ENOUGH_FOR_RIPPLES = -1.0, (-1.2, -3.2), 20
-# Prior log odds. The RBF kernel is quicker to predict with, and taking noise for structure is the worse mistake.
-_MATERN_ODDS, _BROAD_ODDS, _NOISE_FREE_ODDS = -1.0, -2.0, -4.0
+# Prior log odds. Taking noise for structure is a worse mistake than the reverse.
+_BROAD_ODDS, _NOISE_FREE_ODDS = -2.0, -4.0
+# A Matérn kernel is slower to predict with, so it has to gain this many nats a row, and at least one in all.
+_MATERN_COST = 0.025
 # The share of the held-out squared error up to which a doubtful noise is raised.
 _MOST_NOISE = 0.7
 # These only save time. A noise whose log variance is known this well is there. No noise-free mode will win where the
@@ -58,8 +60,9 @@ def descend(objective: Objective, hypothesis: Hypothesis, start: Floats, toleran
     if evidence == -math.inf or not bayes:
         return Mode(hypothesis, theta, evidence)
     occam, doubt = objective.laplace(theta)
-    evidence += occam + _MATERN_ODDS * (hypothesis.kernel != "rbf") + _BROAD_ODDS * hypothesis.broad
-    evidence += _NOISE_FREE_ODDS * hypothesis.noise_free
+    evidence += occam + _BROAD_ODDS * hypothesis.broad + _NOISE_FREE_ODDS * hypothesis.noise_free
+    if hypothesis.kernel != "rbf":
+        evidence -= max(1.0, _MATERN_COST * count)
     # Where the kernel could mimic the noise, its mode lies far below its mean. A log-normal's tail would overshoot in
     # turn, so it is cut off at a share of the held-out error.
     residuals, likeliest_noise = objective.alpha / objective.precision, math.exp(theta[NOISE])
