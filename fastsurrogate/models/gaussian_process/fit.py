@@ -49,7 +49,7 @@ class Readings:
         """Those among the rows from `first` on."""
         rows = first + np.flatnonzero(self.side[first:])
         limit = np.zeros(len(rows)) if self.pass_fail else (self.target[rows] - offset) / unit
-        return Bounds(rows, limit, 1.0 * self.side[rows])
+        return Bounds(rows, limit, self.side[rows])
 
     def shares(self, unit: float) -> Floats | None:
         """Each row's standardised noise variance, if it is known."""

@@ -31,7 +31,7 @@ class Bounds:
 
     rows: Ints
     limit: Floats
-    side: Floats
+    side: Ints
 
 
 def apart(centre_of_row: Ints, rows: Ints) -> Ints:
@@ -49,7 +49,8 @@ def propagate(
     `solve` returns each centre's α and precision. The bounds' rows must be `apart` in `given`.
     """
     centres = given.centre_of_row[bounds.rows]
-    value, variance, before = bounds.limit + 0.5 * bounds.side, np.full(len(centres), 0.3), np.inf
+    value, variance = bounds.limit + 0.5 * bounds.side, np.full(len(centres), 0.3)
+    before = np.full(len(centres), np.inf)
     for _ in range(_MOST_ROUNDS):
         target, fixed_noise = given.row_target.copy(), np.zeros(given.count)
         target[bounds.rows], fixed_noise[centres] = value, variance
