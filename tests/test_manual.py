@@ -10,7 +10,7 @@ import pytest
 import fastsurrogate as fs
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def python_in(page):
@@ -26,13 +26,18 @@ def test_python_blocks_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[)#]", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+        assert (linked := page.parent / (target or page.name)).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], target
 
 
-def test_the_reference_has_every_public_name():
-    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    assert [name for name in fs.__all__ if not re.search(rf"`(fs\.)?{name}\b", text)] == []
+def test_the_api_pages_are_those_of_the_docstrings():
+    """If this fails, run `python docs/make_api.py`."""
+    made = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["pages"]()
+    assert {page.name: page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("api/*.md")} == made
+    assert [name for name in fs.__all__ if f"## `fs.{name}`" not in "".join(made.values())] == []
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
