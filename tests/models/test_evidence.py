@@ -76,6 +76,25 @@ def test_noise_free_data_are_recognised_and_noisy_data_are_not():
         assert fs.GaussianProcess().fit(X, y).noise_std_["y"] > 0.03
 
 
+@pytest.mark.parametrize("settings", [{}, {"noise_std": 0}, {"method": "ml", "noise_std": 0}])
+def test_dense_noise_free_runs_take_an_update(settings):
+    X, new = hypercube(100, 2), hypercube(50, 2, 1)
+    model = fs.GaussianProcess(**settings).fit(X, (X**4).sum(axis=1) - X[:, 0])
+    for added in (X[:2], X[:1] + 1e-9, new[:30]):
+        model.update(added, (added**4).sum(axis=1) - added[:, 0])
+    np.testing.assert_allclose(model.predict(new), (new**4).sum(axis=1) - new[:, 0], atol=0.01)
+
+
+def test_intervals_allow_for_rounding_among_dense_noise_free_runs():
+    X, new = hypercube(300, 1), hypercube(100, 1, 1)
+    assert covered(fs.GaussianProcess().fit(X, smooth(X)), new, smooth(new)) > 0.9
+
+
+def test_a_rough_function_is_still_interpolated_on_request():
+    X = hypercube(200, 1)
+    np.testing.assert_allclose(fs.GaussianProcess(noise_std=0).fit(X, kinked(X)).predict(X), kinked(X), atol=5e-4)
+
+
 def test_slight_noise_is_seldom_taken_for_none():
     exact = 0
     for seed in range(30):

@@ -129,13 +129,15 @@ def extended(function: Posterior, readings: Readings) -> Posterior:
         np.append(old.row_share, share),
         np.append(old.centre_of_row, old.count + np.arange(len(share))),
     )
+    # With next to no noise, extending the factor's inverse loses the digits that matter, so it is made anew.
+    earlier = function.solver if variances.noise * replicates.share.min() > 1e-8 * variances.signal else None
 
     def solve(replicates: Replicates) -> tuple[Floats, Floats]:
-        solver = CholeskySolver.of(function.basis, replicates, variances, function.solver)
+        solver = CholeskySolver.of(function.basis, replicates, variances, earlier)
         return solver.weights(replicates.target)[: replicates.count] / variances.signal, solver.precision
 
     if len((bounds := readings.bounds(function.offset, unit, first)).rows):
         replicates = folded(training, propagate(training, replicates, bounds, solve), variances.noise)
     longer = function.on(replicates, np.append(function.pseudo_read, bounds.rows))
-    longer.solver = CholeskySolver.of(function.basis, replicates, variances, function.solver)
+    longer.solver = CholeskySolver.of(function.basis, replicates, variances, earlier)
     return longer.solve()

@@ -124,7 +124,7 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
         return self
 
     def update(self, X: Data, y: Data, y_std: Data | float | None = None) -> Self:
-        """Add rows in O(n²). Scales, levels and hyperparameters are held, and the trend is estimated again.
+        """Add rows in O(n²), or O(n³) without noise. Scales, levels and hyperparameters are held; the trend is not.
 
         A row joins the run of an earlier one with the same inputs or `source_run`. Added readings are taken as they
         are; one that an assumed range or scale cannot hold leads to a new fit. Earlier predictors do not change.

@@ -13,6 +13,7 @@ from ...data.training import Training
 from ..fitted import saved_numbers
 from ..kernel.fit import KernelFit
 from ..kernel.replicates import Replicates
+from ..kernel.solver import noise_floor
 from .calibration import VarianceCalibration
 
 _POSITIONS = ("pseudo_read", "discounted", "two_valued")
@@ -38,8 +39,10 @@ class Posterior(KernelFit):
         """For `products.deviations`: without noise, and with it."""
         prior = self.calibration.inflation * self.variances.signal
         gain = prior * self.variances.signal
+        # Among dense noise-free runs, the noise floor and rounding are all the error that is left.
+        least = noise_floor(self.replicates.count, True) * max(self.variances.signal, 1.0) * self.variances.noise_free
         without, with_noise = np.array(
-            [[prior, gain, noise, self.unit, self.depth] for noise in (0, self.calibration.noise)]
+            [[prior, gain, least + noise, self.unit, self.depth] for noise in (0, self.calibration.noise)]
         )
         return without, with_noise
 

@@ -30,7 +30,7 @@ class Spread(NamedTuple):
 
 _USUAL = Spread(1.5, 0.7, 0.85, 0.6, 0.35, 1e4)
 # Precise readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
-_BROAD = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e9)
+_BROAD = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e6)
 # Distances grow with √d, so the typical length scale does too.
 _TYPICAL_LENGTH = 0.85
 # Each slope has a variance of its own (sparsity), which is larger where the kernel finds the input active (heredity).
@@ -92,7 +92,7 @@ def prior(plan: Plan, broad: bool = False, noise_free: bool = False, warps: bool
         packed[:PRIOR_PRECISION, where] = value
 
     # With known noise, the noise floor must not pass for noise, and it grows with the kernel's variance.
-    most_signal = 1e3 if plan.known_noise and not noise_free else spread.most_signal
+    most_signal = 1e3 if plan.known_noise else spread.most_signal
     put(SIGNAL, 1e-4, most_signal, -0.6 * plan.bayes, spread.signal * math.sqrt(1 - spread.link**2))
     # A small table cannot rule out much noise, so the prior does not.
     put(NOISE, 1e-10, 10, -0.8, 2.0)
