@@ -20,11 +20,11 @@ from .quantities import Quantities
 from .sifting import Sifter
 
 # How many boxes are bounded at once, and the nanoseconds that one takes beside its bounds.
-CHUNK, _BOX_COST = 4096, 500.0
+CHUNK, _BOX_COST = 8192, 500.0
 # What an input's width counts for in a box that the edge of the region may cross.
 _EDGE_WEIGHT = 0.3
 # A box is sifted once that costs no more than bounding so many boxes, and than this share of predicting it.
-_SIFTING_BOXES, _SIFTING_SHARE = 3, 0.2
+_SIFTING_BOXES, _SIFTING_SHARE = 6, 0.5
 # About this share of the points that are left would go if their box were halved and sifted again.
 _GAIN_BY_HALVING = 0.2
 

@@ -16,7 +16,7 @@ _SLOPE_COST = 4.0
 # Into how many parts each direction of a box's image is cut, for up to two sources, for three, and for more.
 _CUTS = ((32,), (8, 4), (4, 4, 4))
 # How many values of pieces are judged at once, so that they stay in the processor's cache.
-_PIECE_VALUES = 2**16
+_PIECE_VALUES = 2**17
 _LARGEST = np.finfo(np.float64).max
 
 

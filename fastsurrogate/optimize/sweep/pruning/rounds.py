@@ -25,8 +25,9 @@ from .branching import CHUNK, Pruner
 from .estimate import deal, estimate
 
 # In nanoseconds: the work of one task, if that makes no more than the most tasks.
-_SHORTEST_TASK, _LONGEST_TASK, _MOST_TASKS = 3e7, 3e8, 4096
-_MOST_IN_ROUND, _PARCELS = 512, 64
+_SHORTEST_TASK, _LONGEST_TASK, _MOST_TASKS = 6e7, 4e8, 4096
+# Each round has so many times the tasks of all before it.
+_FIRST_ROUND, _GROWTH, _MOST_IN_ROUND, _PARCELS = 4, 2, 512, 64
 # The share of a sweep's work that goes into finding good points first, and the nanoseconds of the first try.
 _OUTLINE_SHARE, _FIRST_OUTLINE = 0.1, 5e6
 _MOST_KNOWN = 2**17
@@ -58,7 +59,7 @@ class PrunedSweep:
             if effort < spent / 2 or (self.cost > 0.9 * before and spent > 0.01 * self.cost):
                 break
         self._leaf_cost = min(self._leaf_cost, scan_cost(scan) / _FEWEST_LEAVES)
-        self.steps = min(math.ceil(self.cost / np.clip(self.cost / 48, _SHORTEST_TASK, _LONGEST_TASK)), _MOST_TASKS)
+        self.steps = min(math.ceil(self.cost / np.clip(self.cost / 32, _SHORTEST_TASK, _LONGEST_TASK)), _MOST_TASKS)
 
     def run(self, archive: Archive, executor: Executor | None, advance: Callable[..., None]) -> Counts:
         tasks, pruned = deal(self.pruner, self._known, self._leaf_cost, self.steps)
@@ -71,7 +72,7 @@ class PrunedSweep:
             advance()
             return result[0], some_of(result[1], max(4 * room // len(now), 64))
 
-        while now := tasks[done : done + min(max(done, 4), _MOST_IN_ROUND)]:
+        while now := tasks[done : done + min(max(_GROWTH * done, _FIRST_ROUND), _MOST_IN_ROUND)]:
             search = partial(
                 self.pruner.search, known=known, leaf_cost=self._leaf_cost, room=archive.room, stride=stride
             )
