@@ -8,9 +8,11 @@ SHARE is each input's part of the error, and SKEW how far its s may be from one 
 from ..._arrays import Floats
 from ..backend.lanes import WIDTH, Lanes, load, repeat, store
 from ..backend.parts import inlined_part, part
-from ..simd.maths import absolute, fma, if_less, maximum
+from ..simd.maths import absolute, fma, if_less, maximum, minimum
 
-PLACE, REACH, SLOPE, CURVE, SHARE, SKEW, SIGN, TILTED, RATES, WEIGHTED, CROSS = 0, 1, 2, 3, 4, 5, 6, 7, 8, 12, 16
+PLACE, REACH, SLOPE, CURVE, SHARE, SKEW, SIGN, TILTED, COUPLING = range(9)
+# Four rows each of scratch, which are done with before COUPLING is written.
+RATES, WEIGHTED, CROSS = 8, 12, 16
 
 
 @inlined_part
@@ -28,8 +30,8 @@ def _least_of_parabola(slope: Lanes, curve: Lanes) -> Lanes:
 def lower_bound(work: Floats, inputs: int, sense: float) -> Lanes:
     """At most the least value of `sense` times the quadratic, without its constant.
 
-    A product of two variables is at least −1. It is also above its tangent plane at a corner where it is 1, which is
-    the better bound when the slopes point to that corner.
+    One bound takes the coupling that `beyond_plane` left. But a product of two variables is also above its tangent
+    plane at a corner where it is 1, and above −1, which is better when the slopes point to that corner.
     """
     row, pair, products = inputs * WIDTH, CROSS * inputs * WIDTH, repeat(0.0)
     for j in range(0, row, WIDTH):
@@ -42,10 +44,10 @@ def lower_bound(work: Floats, inputs: int, sense: float) -> Lanes:
             tilted, products, pair = fma(against, sign, tilted), products + absolute(cross), pair + WIDTH
         store(work, SIGN * row + j, sign)
         store(work, TILTED * row + j, tilted)
-    plain = tangent = -products
+    plain, tangent = repeat(0.0), -products
     for j in range(0, row, WIDTH):
         curve = load(work, CURVE * row + j) * sense
-        plain += _least_of_parabola(load(work, SLOPE * row + j), curve)
+        plain += _least_of_parabola(load(work, SLOPE * row + j), curve - load(work, COUPLING * row + j))
         tangent += _least_of_parabola(load(work, TILTED * row + j), curve)
     return maximum(plain, tangent)
 
@@ -66,19 +68,23 @@ def share_remainder(work: Floats, inputs: int, rest: Lanes, smooth: Lanes) -> No
 def beyond_plane(work: Floats, inputs: int) -> tuple[Lanes, Lanes, Lanes]:
     """The middle and the radius of what the slopes leave out of the quadratic, and what its terms add to rounding.
 
-    Each input's share gains its part of that radius.
+    A product of two variables is at most the mean of their squares, so it can be set off against their curves.
+    Each input's share gains its part of the radius.
     """
     row, pair = inputs * WIDTH, CROSS * inputs * WIDTH
+    for j in range(0, row, WIDTH):
+        own = repeat(0.0)
+        for k in range(0, j, WIDTH):
+            half = absolute(load(work, pair)) * 0.5
+            add_to(work, COUPLING * row + k, half)
+            own, pair = own + half, pair + WIDTH
+        store(work, COUPLING * row + j, own)
     middle, radius, reaches = repeat(0.0), repeat(0.0), repeat(0.0)
     for j in range(0, row, WIDTH):
         reaches = fma(load(work, REACH * row + j), fma(absolute(load(work, j)), 2.0, 1.0), reaches)
-        half = load(work, CURVE * row + j) * 0.5
-        own = fma(absolute(load(work, SLOPE * row + j)), load(work, SKEW * row + j), absolute(half))
-        share = 1.5 * own
-        for k in range(0, j, WIDTH):
-            cross = absolute(load(work, pair))
-            add_to(work, SHARE * row + k, cross)
-            own, share, pair = own + cross, share + cross, pair + WIDTH
-        add_to(work, SHARE * row + j, share)
-        middle, radius = middle + half, radius + own
+        curve, coupling = load(work, CURVE * row + j), load(work, COUPLING * row + j)
+        least, most = minimum(0.0, curve - coupling), maximum(0.0, curve + coupling)
+        own = fma(absolute(load(work, SLOPE * row + j)), load(work, SKEW * row + j), (most - least) * 0.5)
+        add_to(work, SHARE * row + j, 1.75 * own)
+        middle, radius = fma(least + most, 0.5, middle), radius + own
     return middle, radius, reaches

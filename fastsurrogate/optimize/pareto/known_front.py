@@ -1,5 +1,6 @@
 """Feasible points that are known so far, and the exact test of what they leave worth looking at."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -18,11 +19,15 @@ class KnownFront:
     """Made from `points` whose values are the objectives alone, possibly none. Never changed once made.
 
     `boxes` are an `Archive`'s. With them, a point is also beaten if thinning is certain to drop it.
+    `rescaled_filter` is for objectives on the scale that `rescaled` puts them on.
     """
 
-    def __init__(self, points: Points, boxes: Floats | None = None) -> None:
-        self.points, self.boxes = points, boxes
+    def __init__(self, points: Points, boxes: Floats | None, rescaled: Callable[[Floats], Floats]) -> None:
+        self.points, self.boxes, self._rescaled = points, boxes, rescaled
         self.dominance_filter = DominanceFilter(points.values, _MOST_CELLS)
+        values = rescaled(points.values)
+        same = np.array_equal(values, points.values)
+        self.rescaled_filter = self.dominance_filter if same else DominanceFilter(values, _MOST_CELLS)
         if len(points.keys):
             self._tree = PointTree(points.values, points.keys)
             self._best = points.values.min(axis=1, keepdims=True)
@@ -44,8 +49,10 @@ class KnownFront:
         points = Points(np.concatenate([one.keys for one in parts]), values)
         points = points.take(nondominated(points.values, points.keys))
         if self.boxes is not None and len(points.keys) > room:
-            points = points.take(np.flatnonzero(type(self)(points, self.boxes).unbeaten(points.values, points.keys)))
-        return type(self)(some_of(points, room), self.boxes)
+            points = points.take(
+                np.flatnonzero(type(self)(points, self.boxes, self._rescaled).unbeaten(points.values, points.keys))
+            )
+        return type(self)(some_of(points, room), self.boxes, self._rescaled)
 
 
 def some_of(points: Points, room: int) -> Points:

@@ -62,7 +62,7 @@ class Pruner:
         best, possible, scores, *_ = image = self.bounds.image(ends)
         left = np.flatnonzero(possible)
         left = left[known.dominance_filter.survivors(best.take(left, axis=1))]
-        left = self.bounds.uncovered(image, left, known.dominance_filter)
+        left = self.bounds.uncovered(image, left, known.rescaled_filter)
         left = left[known.unbeaten(best.take(left, axis=1), first[left])]
         sizes = sides[0] * sides[1]
         pruned = int(sizes.sum() - sizes[left].sum())
@@ -112,7 +112,7 @@ class Pruner:
         most = (
             np.minimum(costs[tried], (2 * self.box_cost + efforts[tried]) / _GAIN_BY_HALVING) / self.leaves.single_cost
         )
-        counts, points = self._sifter.sift(boxes, image, left[tried], sizes[tried], most, known.dominance_filter)
+        counts, points = self._sifter.sift(boxes, image, left[tried], sizes[tried], most, known.rescaled_filter)
         few = counts <= most
         spent[left[tried]] += efforts[tried] + counts * few * self.leaves.single_cost
         whole = np.delete(np.arange(len(left)), tried[few])

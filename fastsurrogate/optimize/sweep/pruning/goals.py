@@ -1,6 +1,7 @@
 """What bounds on its quantities say about a box: whether it can hold a point of the front, and where to cut it."""
 
 import itertools
+import sys
 import threading
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from ...._arrays import Bools, Floats, Ints
 from ...._compiled.bounds.images import ERROR, SLOPES, cover, flatten
 from ...pareto.dominance_filter import DominanceFilter, Screening
-from .quantities import Quantities, Sources
+from .quantities import Quantities, Sources, surely_beyond
 
 # The nanoseconds that one slope of one source takes for one box.
 _SLOPE_COST = 4.0
@@ -17,7 +18,7 @@ _SLOPE_COST = 4.0
 _CUTS = ((32,), (8, 4), (4, 4, 4))
 # How many values of pieces are judged at once, so that they stay in the processor's cache.
 _PIECE_VALUES = 2**17
-_LARGEST = np.finfo(np.float64).max
+_LARGEST = sys.float_info.max
 
 
 class Image(NamedTuple):
@@ -48,9 +49,16 @@ class GoalBounds:
         self._steered = problem.sources(problem.objectives)
         limits = zip(layout.limited.tolist(), layout.ranges.tolist(), strict=True)
         self._limits = [(row, a, b, problem.sources([row])) for row, (a, b) in limits if row != problem.distance]
+        # Pieces are judged on the modelled scale where they can be. That saves the inverse, and where a range flattens
+        # the predictions, their order would be lost in one cell of the filter's table.
+        read = {row for own, tree in problem.trees.items() if own in problem.needed for row in tree.rows}
+        plain = {row for row, response in problem.responses.items() if response.transform.is_identity}
+        self._modelled = (problem.responses.keys() & problem.needed) - read - plain
         # Ends, seen as a batch of twice the height, pass this where some value between them might.
-        sides = [((row, -np.inf, most), (row + height, least, np.inf)) for row, least, most, _ in self._limits]
-        tests = [(row, least, most) for row, least, most in itertools.chain(*sides) if min(-least, most) < _LARGEST]
+        tests = []
+        for row, least, most, _ in self._limits:
+            tests += [(row, -np.inf, self._beyond(row, np.array([most]), 1.0)[0])] * (most < _LARGEST)
+            tests += [(row + height, self._beyond(row, np.array([least]), -1.0)[0], np.inf)] * (least > -_LARGEST)
         rows, ranges = np.array([row for row, _, _ in tests], np.int64), np.array([ends for _, *ends in tests])
         objectives = layout.objectives + height * (layout.signs < 0)
         self._layout = Screening(rows, ranges.reshape(-1, 2), objectives, layout.signs)
@@ -81,6 +89,15 @@ class GoalBounds:
         best = ends.reshape(-1, count)[self._layout.objectives] * self._layout.signs[:, None]
         return Image(best, possible, scores, sources, slabs)
 
+    def for_pieces(self, known: Floats) -> Floats:
+        """Known points' minimised objectives (k, m), as the filter of `uncovered` and `passing` must have them."""
+        rows = zip(self.problem.objectives, known, self._layout.signs.tolist(), strict=True)
+        values = np.array([sign * self._beyond(row, sign * own, sign) for row, own, sign in rows])
+        return values.compress(np.isfinite(values).all(axis=0), axis=1)
+
+    def _beyond(self, row: int, values: Floats, sign: float) -> Floats:
+        return surely_beyond(self.problem.responses[row].transform, values, sign) if row in self._modelled else values
+
     def uncovered(self, image: Image, chosen: Ints, dominance_filter: DominanceFilter) -> Ints:
         """Those of the chosen boxes whose image has a piece that may be feasible and that passes the filter."""
         if not self.in_pieces:
@@ -108,7 +125,7 @@ class GoalBounds:
     def passing(self, ends: Floats, image: Image, dominance_filter: DominanceFilter) -> Ints:
         """Which pieces of the image, whose sources have these `ends`, may be feasible and pass the filter."""
         with np.errstate(all="ignore"):
-            self.quantities.derive(ends, image.sources.hull)
+            self.quantities.derive(ends, image.sources.hull, self._modelled)
         return dominance_filter.screen(ends.reshape(2 * self.quantities.height, -1), self._layout)[1]
 
     def widths(self, ends: Floats) -> Floats:

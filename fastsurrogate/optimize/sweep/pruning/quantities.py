@@ -5,12 +5,14 @@ them by interval arithmetic.
 """
 
 import itertools
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from ...._arrays import Floats
 from ...._compiled.bounds.images import ERROR, MIDDLE, SLOPES
+from ....models.transforms import Transform
 from ...problem import Problem
 from .functions import enclosure_of
 from .intervals import EPSILON, settled, tree_ends, widened
@@ -81,16 +83,18 @@ class Quantities:
             ends[:, row] = settled(widened(total / problem.scatter.offsets.shape[1], size))
         return sources
 
-    def derive(self, ends: Floats, hull: Floats) -> None:
-        """From the ends of the sources, which lie within their `hull`, to those of every needed row."""
-        for row in self._enclosures:
+    def derive(self, ends: Floats, hull: Floats, as_modelled: Collection[int] = ()) -> None:
+        """From the ends of the sources, which lie within their `hull`, to those of every needed row.
+
+        The responses in `as_modelled`, which no formula may read, stay as they are.
+        """
+        for row in self._enclosures.keys() - set(as_modelled):
             transform, own = self.problem.responses[row].transform, ends[:, row]
             (start, end), (least, most) = transform.straight, hull[self.sources.index(row)]
             if not (transform.bare.is_identity and start <= least and most <= end):
                 # Only where the inverse changes a value can it round, and ties must stay ties.
                 plain = (own >= start) & (own <= end) & transform.bare.is_identity
-                size = max((abs(end) for end in transform.range if np.isfinite(end)), default=0.0) + 1e-300
-                np.copyto(own, settled(widened(transform.inverse(own), size)).clip(*transform.range), where=~plain)
+                np.copyto(own, inverse_ends(transform, own), where=~plain)
         for row, tree in self._trees.items():
             if row >= self.problem.inputs:
                 ends[:, row] = tree_ends(tree, ends)
@@ -144,6 +148,24 @@ class Quantities:
                 low, high = own = ends[:, row] + 2 * space._slack[row] * np.array([[-1.0], [1.0]])
                 overlaps = (low <= space.upper[row]) & (high >= space.lower[row])
                 ends[:, row] = np.where(overlaps, own.clip(space.lower[row], space.upper[row]), own)
+
+
+def inverse_ends(transform: Transform, ends: Floats) -> Floats:
+    """In the user's units. An inverse that rises between two ends may round by their size."""
+    size = max((abs(end) for end in transform.bare.range if np.isfinite(end)), default=0.0)
+    return settled(widened(transform.inverse(ends), size + 1e-300)).clip(*transform.range)
+
+
+def surely_beyond(transform: Transform, values: Floats, sign: float) -> Floats:
+    """Modelled values close to these, from which on every prediction is above them, or below for a `sign` of −1.
+
+    They are infinite where there are none.
+    """
+    size = max((abs(end) for end in transform.bare.range if np.isfinite(end)), default=0.0)
+    with np.errstate(all="ignore"):
+        modelled = transform.forward(values + sign * (1e-12 * (np.abs(values) + size) + 1e-290))
+        nearest = inverse_ends(transform, np.array([modelled, modelled]))[int(sign < 0)]
+        return np.where(sign * nearest > sign * values, modelled, sign * np.inf)
 
 
 def _spread(values: Floats) -> float:

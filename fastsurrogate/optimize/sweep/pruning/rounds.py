@@ -48,10 +48,11 @@ class PrunedSweep:
     def __init__(self, scan: Scan, selector: Selector, boxes: Floats | None, allowance: float) -> None:
         self.scan, self.pruner, self.outline = scan, Pruner(scan, selector), Outline(scan, selector)
         effort, spent, self.cost = min(_FIRST_OUTLINE, allowance), 0.0, math.inf
+        nothing = KnownFront(scan.no_points(objectives_only=True), boxes, self.pruner.bounds.for_pieces)
         while True:
             self.outline.grow(effort)
             found = self.pruner.exactly(self.outline.front.keys)
-            self._known = KnownFront(scan.no_points(objectives_only=True), boxes).joined([found], _MOST_KNOWN)
+            self._known = nothing.joined([found], _MOST_KNOWN)
             beam = int(np.clip(effort / 64 / self.pruner.box_cost, 128, CHUNK))
             before, (self.cost, self._leaf_cost, estimating) = self.cost, estimate(self.pruner, self._known, beam)
             spent += effort + estimating
