@@ -52,7 +52,17 @@ class Evaluation:
         writer, (mean, scale) = self._writer, self._mean_and_scale()
         quantile = standard_quantile((1 + probability) / 2, self._response.function.degrees_of_freedom)
         ends = [writer.let("end", f"{mean} {writer.product(signed(side * quantile), scale)}") for side in (-1, 1)]
-        return [self._of(self._response.transform.inverse_tree, value) for value in (mean, *ends)]
+        transform = self._response.transform
+        results = [self._of(transform.inverse_tree, value) for value in (mean, *ends)]
+        # As in `Predictive.interval`, one that reaches an end of the range holds a reading at that very end.
+        for side, nearer in enumerate(("minimum", "maximum") if transform.bare is not transform else ()):
+            if np.isfinite(edge := transform.edges[side]):
+                reached = writer.let(
+                    "a", writer.call("equal", writer.call(nearer, ends[side], number(edge)), ends[side])
+                )
+                inside = writer.product(f"(1.0 - {reached})", results[side + 1])
+                results[side + 1] = f"{inside} {writer.product(signed(transform.range[side]), reached)}"
+        return results
 
     def gradient(self) -> list[str]:
         writer, transform = self._writer, self._response.transform

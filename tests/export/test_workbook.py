@@ -51,6 +51,17 @@ def test_the_formulas_give_the_models_predictions(model, tmp_path):
         assert (cells["E6"], bool(cells["E10"])) == (flag, bool(flag))
 
 
+def test_an_interval_that_reaches_the_range_ends_there(tmp_path):
+    model = fs.ResponseSurface(degree=1, response_range={"y": (0, 9)}, transform=None)
+    model.fit(np.arange(6.0)[:, None], pd.Series([0.5, 1, 4.5, 4, 8, 8.5], name="y"))
+    fs.export_workbook(model, path := tmp_path / "model.xlsx")
+    calculate = engine(path)
+    for x, end in [(0.5, 0), (4.5, 9)]:
+        cells, expected = calculate(x), np.ravel(model.predict_interval([[x]]))
+        assert end in expected
+        np.testing.assert_allclose([cells["C8"], cells["D8"]], expected, rtol=0, atol=1e-9)
+
+
 def test_a_stray_setting_gives_no_prediction(tmp_path):
     fs.export_workbook(fs.ResponseSurface(degree=1, **SHARED).fit(X, Y), path := tmp_path / "model.xlsx")
     cells = engine(path)("ab", "much", 0.2)

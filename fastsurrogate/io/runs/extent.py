@@ -53,7 +53,9 @@ class _Prose:
 
     def __init__(self, columns: list[Cells], names: list[str], raw: pd.DataFrame) -> None:
         self._columns, self._names, self._raw = columns, names, raw
-        self._numeric = [cells for cells in columns if not np.isnan(numbers_in(cells[:100])).all()]
+        self._numeric, self._levels = list[Cells](), list[Cells]()
+        for cells in columns:
+            (self._levels if np.isnan(numbers_in(cells[:100])).all() else self._numeric).append(cells)
         wordy = np.arange(len(raw) if self._numeric and len(columns) > 1 else 0)
         for cells in sorted(self._numeric, key=lambda cells: cells.dtype == object):
             wordy = wordy[np.isnan(numbers_in(cells[wordy]))]
@@ -86,8 +88,7 @@ class _Prose:
         return self._stands_apart(position) or (bool(below) and not any(map(self._is_run, below)))
 
     def _has_known_level(self, position: int) -> bool:
-        texts = (cells for cells in self._columns if isinstance(cells.dtype, pd.StringDtype))
-        return any((cells[:position] == cells[position]).any() for cells in texts)
+        return any((cells[:position] == cells[position]).any() for cells in self._levels)
 
     def _typed(self, position: int) -> list[str]:
         return ["" if pd.isna(cell) else str(cell).strip() for cell in self._raw.iloc[position]]
