@@ -36,11 +36,15 @@ def table_notices(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]
 
 def _missing_readings(surrogate: Surrogate) -> Iterator[Notice]:
     training, by_rows = surrogate.training, defaultdict(list)
-    for response, gaps in zip(surrogate.responses, np.isnan(training.measured), strict=True):
-        if len(response.rows) < training.rows and gaps.any():
-            by_rows[tuple(np.flatnonzero(gaps).tolist())].append(response.name)
+    missing = np.isnan(training.measured)
+    if len(failed := training.failed):
+        runs = f"The run{'s' * (len(failed) > 1)} in {training.name_rows(failed)}"
+        yield Notice("missing-readings", f"{runs} failed. Each response is fitted to the rows that have its reading.")
+        missing[:, failed] = False
+    for response in np.flatnonzero(missing.any(axis=1)).tolist():
+        by_rows[tuple(np.flatnonzero(missing[response]).tolist())].append(training.responses[response])
     if len(by_rows) > _MOST_GAP_NOTICES:
-        rows = training.name_rows(np.flatnonzero(np.isnan(training.measured).any(axis=0)))
+        rows = training.name_rows(np.flatnonzero(missing.any(axis=0)))
         some = in_prose([name for names in by_rows.values() for name in names])
         yield Notice("missing-readings", f"{some} lack readings among {rows}. Each is fitted to the rows that it has.")
         return
@@ -74,7 +78,9 @@ def _assumed_ranges(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, boo
     for position, (response, assumed) in enumerate(zip(surrogate.responses, assumed_ends, strict=True)):
         y, (low, high) = response.training.measured[position], response.transform.range
         least, most = y.min(), y.max()
-        if (assumed[0] and least - low <= (most - least) / 10) or (assumed[1] and high - most <= most - least):
+        # That a response in logs stays positive goes without saying.
+        has_floor = assumed[0] and response.transform.name != "log"
+        if (has_floor and least - low <= (most - least) / 10) or (assumed[1] and high - most <= most - least):
             by_range[low, high].append(response.name)
     if by_range:
         parts = [

@@ -125,3 +125,12 @@ def test_a_missing_reading_needs_no_known_noise():
     np.testing.assert_allclose(fs.GaussianProcess().fit(X, y, y_std=std).predict(X), expected)
     with pytest.raises(ValueError, match="y_std is negative or empty"):
         fs.GaussianProcess().fit(X, Y, y_std=std)
+
+
+def test_a_failed_run_is_named_once_and_logs_need_no_word_on_their_floor():
+    y = pd.DataFrame(
+        {"u": Y.astype(object).mask(Y.index == 9, "failed"), "v": 10 ** (2 * Y.mask(Y.index.isin([5, 9])))}
+    )
+    first, second = fs.LSSVM(transform={"u": None}).fit(X, y).notices_
+    assert "The run in row 9 failed" in first.text
+    assert "no reading of v in row 5," in second.text
