@@ -44,7 +44,6 @@ HALVING_TERMS = (
     -0.69314718055995,
     1.0,
 )
-_HALVING_TERMS = HALVING_TERMS
 
 
 def pack_spec(kind: int, caps: Floats, degree: int = 0) -> Floats:
