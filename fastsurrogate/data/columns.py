@@ -106,6 +106,8 @@ def numbers_of(column: pd.Series, gaps: bool = False) -> Floats:
         cell = column.iloc[position]
         empty = pd.isna(cell) is True or not str(cell).strip()
         problem = "the cell is empty (NaN)" if empty else f"{str(cell)!r} is not a finite number"
+        if empty and (others := row_labels(column.index)[column.isna().to_numpy()][1:].tolist()):
+            problem += f", as in row{'s' * (len(others) > 1)} {listed(others, 10)}; fill them in or remove those rows"
         raise cell_error(column, position, problem)
     return numbers
 

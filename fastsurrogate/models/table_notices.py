@@ -80,7 +80,7 @@ def _assumed_ranges(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, boo
         least, most = y.min(), y.max()
         # That a response in logs stays positive goes without saying.
         has_floor = assumed[0] and response.transform.name != "log"
-        if (has_floor and least - low <= (most - least) / 10) or (assumed[1] and high - most <= most - least):
+        if (has_floor and least - low <= (most - least) / 50) or (assumed[1] and high - most <= most - least):
             by_range[low, high].append(response.name)
     if by_range:
         parts = [

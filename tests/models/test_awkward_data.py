@@ -145,6 +145,7 @@ def test_a_far_query_has_a_wide_interval(kernel, distance):
         (lambda X, y: (X, y.where(y.index != 4, np.inf)), "'y', row 4: 'inf' is not a finite"),
         (lambda X, y: (X.assign(tool=X["tool"].where(X.index != 2)), y), "'tool', row 2: the cell is empty"),
         (lambda X, y: (X.assign(x0=[*X["x0"][:-1], "n/a"]), y), "'x0', row 19: 'n/a' is not a number"),
+        (lambda X, y: (X.assign(x0=X["x0"].mask(X.index % 7 == 3)), y), "row 3: the cell is empty.*rows 10, 17"),
         (lambda X, y: (X.assign(y=y), y), "both an input and a response"),
         (lambda X, y: (X[:1], y[:1]), "1 rows"),
         (lambda X, y: (X["x0"], y), "2-D"),
