@@ -130,6 +130,14 @@ def test_a_last_run_at_the_centre_or_a_corner_is_a_run(read, last, label):
     assert len(read(rows)[0]) == 9
 
 
+def test_a_last_run_needs_no_remark(read):
+    rows = [
+        [x, y, note]
+        for x, y, note in zip([1, 2, 3] * 2, [3.1, 4.2, 5.9, 3.3, 4.6, 5.1], ["dry", "wet"] * 3, strict=True)
+    ]
+    assert len(read([["x", "y", "remark"], *rows, [1, 3.1, None]])[0]) == 7
+
+
 def test_no_run_of_a_random_design_is_taken_for_a_summary(tmp_path):
     random = np.random.default_rng(0)
     for _ in range(150):

@@ -57,11 +57,11 @@ class Oddities:
         self.rows: dict[int, Oddity] = defaultdict(Oddity)
         self.factors: list[np.ndarray] = []
         numeric: list[tuple[Floats, Cells]] = []
-        for cells in columns:
+        for cells in reversed(columns):
             if np.isnan(numbers := numbers_in(cells)).all():
-                self._inspect_levels(np.asarray(cells))
+                self._inspect_levels(np.asarray(cells), before_readings=bool(numeric))
             else:
-                numeric.append((numbers, cells))
+                numeric.insert(0, (numbers, cells))
         self.numbers = np.array([numbers for numbers, _ in numeric]).reshape(len(numeric), len(columns[0]))
         self.counts_runs: Bools = 2 * (np.diff(self.numbers) == 1).sum(axis=1) >= len(columns[0])
         for position, (_, cells) in enumerate(numeric):
@@ -90,14 +90,14 @@ class Oddities:
             elif is_setting:
                 self._add(row, 2, None)
 
-    def _inspect_levels(self, cells: np.ndarray) -> None:
+    def _inspect_levels(self, cells: np.ndarray, before_readings: bool) -> None:
         codes, levels = pd.factorize(cells)
         count, counts = len(codes), np.bincount(codes + 1)
         mostly_filled = 3 * counts[0] <= count
         is_factor = mostly_filled and np.count_nonzero(counts[1:] > 1) > 1
         self.factors += [codes] * bool(is_factor)
         for row in np.flatnonzero(codes < 0).tolist() if mostly_filled else ():
-            self._add(row, 2 if is_factor else 1, None)
+            self._add(row, 2 if is_factor and before_readings else 1, None)
         is_rare = 3 * counts <= count
         is_rare[0] = is_rare[codes[1:][codes[1:] == codes[:-1]] + 1] = False
         if 2 * counts[is_rare].sum() > count:  # Levels that take turns.
