@@ -6,6 +6,8 @@ import numpy as np
 
 from .._arrays import Floats
 from ..notices import Notice
+from ..space.bounds import ROUNDING
+from .measured import run_batch
 from .problem import Problem
 
 # A prediction this share of the measured range outside that range has nothing to back it.
@@ -19,6 +21,7 @@ _MOST_PROBED = 64
 def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Notice]:
     """`picks` is a complete batch: for each level, the best setting for each objective and then the knee."""
     yield from _far_predictions(problem, picks)
+    yield from _failed_neighbours(problem, picks)
     if outside := len({tuple(pick[: problem.inputs]) for pick in picks.T if pick[problem.distance] > problem.largest}):
         text = f"{'A pick is' if outside == 1 else f'{outside} picks are'} unlike any run, where the model is untested."
         yield Notice("extrapolation", text, warns=True)
@@ -42,6 +45,23 @@ def _far_predictions(problem: Problem, picks: Floats) -> Iterator[Notice]:
                     f"to {high:.4g}. That may be an artefact of the model: confirm it with a run.",
                     warns=True,
                 )
+
+
+def _failed_neighbours(problem: Problem, picks: Floats) -> Iterator[Notice]:
+    training, factors = problem.models[0]._training, problem.factors
+    if len(training.failed):
+        runs, numbers = run_batch(problem.models, problem)
+        # A pending run says nothing yet, and of equally near runs a finished one counts.
+        failed, finished = np.isin(numbers, training.failed), np.isfinite(runs[list(problem.responses)]).any(axis=0)
+        runs, picked = (factors.log_inputs.modelled(one[: problem.inputs]) for one in (runs, picks))
+        spans, near = np.ptp(runs, axis=1, keepdims=True), set()
+        for pick in picked.T[:_MOST_PROBED, :, None]:
+            gaps = np.where(factors.categorical[:, None], runs != pick, (runs - pick) / np.where(spans > 0, spans, 1.0))
+            squares = np.where(failed | finished, np.nansum(np.square(gaps), axis=0) + ROUNDING * ~finished, np.inf)
+            near |= set() if finished[nearest := squares.argmin()] else {numbers[nearest]}
+        if near:
+            text = f"The run nearest to a pick failed ({training.name_rows(np.array(sorted(near)))}), so that pick may too."
+            yield Notice("near-failure", text, warns=True)
 
 
 def _held_back(problem: Problem, picks: Floats, labels: list[str]) -> list[str]:

@@ -120,7 +120,7 @@ class Front:
     def __repr__(self) -> str:
         counts = f"{self.evaluated:,} evaluated, {self.skipped:,} skipped, {self.feasible:,} feasible"
         counts += f", {self.pruned:,} pruned" * bool(self.pruned)
-        lines = [f"Front of {len(self):,} points ({counts})", str(self.picks)]
+        lines = [f"Front of {len(self):,} point{'s' * (len(self) != 1)} ({counts})", self.picks.to_string()]
         return "\n".join(lines + [f"{level}: {reason}" for level, reason in self.infeasible_levels.items()])
 
 

@@ -110,6 +110,25 @@ def test_only_a_pick_at_the_edge_is_said_to_be_held_back():
     assert (notice.code, "max sum" in notice.text, "near" in notice.text) == ("region-edge", True, False)
 
 
+@pytest.mark.parametrize("search", [fs.optimum, partial(fs.sweep, points=60), partial(fs.sweep, points=60, prune=True)])
+def test_settings_among_failed_runs_are_not_recommended(search):
+    X = pd.DataFrame(itertools.product(range(6), repeat=2), columns=["a", "b"])
+    u = (X.a + X.b + 0.0).rename("u")
+    model = fs.ResponseSurface(degree=1).fit(X, u.astype(object).mask(u > 7, "failed"))
+    with collecting():
+        assert 7 <= search(model, maximize="u").table.u[0] <= 8
+
+
+def test_a_lone_failure_is_only_warned_of():
+    X = pd.DataFrame(itertools.product(range(4), repeat=2), columns=["a", "b"])
+    u = (X.a + X.b + 0.0).rename("u")
+    model = fs.ResponseSurface(degree=1).fit(X, u.astype(object).mask(u == 6, "failed"))
+    with collecting() as notices:
+        assert fs.optimum(model, maximize="u").table.u[0] == pytest.approx(6)
+        fs.optimum(model, minimize="u")
+    assert ["row 15" in notice.text for notice in notices if notice.code == "near-failure"] == [True]
+
+
 def test_a_hypercube_is_searched_to_the_corners_of_its_box():
     random = np.random.default_rng(0)
     X = pd.DataFrame((random.random((5, 40)).argsort().T + random.random((40, 5))) / 40, columns=list("abcde"))

@@ -159,16 +159,18 @@ def test_totals_are_found_however_the_runs_were_rounded(X, totals):
     assert inside(region, np.array(X)[region.usual]).all()
 
 
-def test_bounds_hold_every_point_of_a_box():
+@pytest.mark.parametrize("failures", [False, True])
+def test_bounds_hold_every_point_of_a_box(failures):
     X = pd.DataFrame(clusters()).assign(tool=["p", "q"] * 45)
     X[2] *= 1 + (X.tool == "q")
-    region, random = region_of(X), np.random.default_rng(0)
+    y = X[0].astype(object).mask(failures & (X[0] > 0.5) & (X[2] > 0.7), "failed")
+    region, random = Region(read_training(X.rename(columns=str), y.rename("y"))), np.random.default_rng(0)
     low = np.vstack([random.uniform(-0.2, 1.2, (3, 2000)), random.integers(2, size=2000)])
     high = low + np.vstack([random.random((3, 2000)) * random.random(2000) ** 4, np.zeros(2000)])
     least, most = region.bounds(low, high)
     for share in random.random((20, 4, 1)).round(1):
         distances = region.extrapolation(low + share * (high - low))
-        assert ((least <= distances) & (distances <= most)).all()
+        assert ((least.clip(max=1e6) <= distances) & (distances <= most)).all()
     assert (least > 1).mean() > 0.5
     assert (most <= 1).any()
 

@@ -13,6 +13,7 @@ from ...notices import Notice
 from ..bounds import ROUNDING
 from .clouds import Cloud, strays, thinned
 from .dependence import confined, is_planned, linked_groups
+from .failures import Failures
 from .planes import Planes, find_planes, find_totals, slab
 
 # The extrapolation of levels that were never run together, and the most that is reported.
@@ -143,7 +144,17 @@ class Region:
                 own = own[:, np.unique(identical_rows(own), return_index=True)[1]]
                 # A few runs cannot show a gap, and a design's gaps are meant.
                 clouds.append(Cloud.around(rows, own, own.shape[1] > 5 * size + 2 and not all(map(is_planned, own))))
-        return clouds
+        return clouds + self._failures()
+
+    def _failures(self) -> list[Cloud]:
+        """Of the settings that failed, and that no repeat finished."""
+        training, setting = self.training, self._setting_of_row
+        if len(training.failed) < 2 or not self._varied:
+            return []
+        rows = training.failed[~np.isin(setting[training.failed], setting[self.usual])]
+        rows = rows[np.unique(setting[rows], return_index=True)[1]]
+        finished, failed = (self._logs.modelled(k)[self._varied] for k in (self._settings, training.codes[:, rows]))
+        return [found] if (found := Failures.among(self._varied, finished, failed)) else []
 
     @cached_property
     def _numeric(self) -> list[int]:
