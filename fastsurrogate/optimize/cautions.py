@@ -60,8 +60,8 @@ def _failed_neighbours(problem: Problem, picks: Floats) -> Iterator[Notice]:
             squares = np.where(failed | finished, np.nansum(np.square(gaps), axis=0) + ROUNDING * ~finished, np.inf)
             near |= set() if finished[nearest := squares.argmin()] else {numbers[nearest]}
         if near:
-            text = f"The run nearest to a pick failed ({training.name_rows(np.array(sorted(near)))}), so that pick may too."
-            yield Notice("near-failure", text, warns=True)
+            rows = training.name_rows(np.array(sorted(near)))
+            yield Notice("near-failure", f"The run nearest to a pick failed ({rows}), so it may too.", warns=True)
 
 
 def _held_back(problem: Problem, picks: Floats, labels: list[str]) -> list[str]:

@@ -51,7 +51,7 @@ def test_best_measured_runs_are_means_of_their_repeats():
 
 
 def test_a_discounted_reading_is_not_the_best_run():
-    X = pd.DataFrame({"a": np.linspace(0, 1, 20)})
+    X = pd.DataFrame({"a": np.linspace(0, 1, 10).repeat(2)})
     y = (30 + 10 * X.a + np.random.default_rng(0).normal(0, 0.2, 20)).rename("y")
     y[3] *= 10
     with pytest.warns(fs.SurrogateWarning):

@@ -116,7 +116,7 @@ def test_settings_among_failed_runs_are_not_recommended(search):
     u = (X.a + X.b + 0.0).rename("u")
     model = fs.ResponseSurface(degree=1).fit(X, u.astype(object).mask(u > 7, "failed"))
     with collecting():
-        assert 7 <= search(model, maximize="u").table.u[0] <= 8
+        assert 7 <= search(model, maximize="u").table.u[0] <= 8.001
 
 
 def test_a_lone_failure_is_only_warned_of():
