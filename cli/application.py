@@ -15,9 +15,9 @@ import typer
 
 import fastsurrogate as fs
 
-from .activity import reporting
-from .command import Command, with_groups
-from .terminal import tell
+from .output.activity import reporting
+from .output.terminal import tell
+from .parsing.command import Command, with_groups
 
 BAD_INPUT, INFEASIBLE = 2, 3
 
@@ -46,7 +46,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
         callback=_before_any_command,
     )
     for name in [name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS:
-        app.command(cls=Command)(with_groups(getattr(import_module(f".{_COMMANDS[name]}", __package__), name)))
+        app.command(cls=Command)(with_groups(getattr(import_module(f".commands.{_COMMANDS[name]}", __package__), name)))
     return app
 
 

@@ -11,8 +11,8 @@ import fastsurrogate as fs
 from fastsurrogate.models.registry import BY_KEY
 from fastsurrogate.notices import Notice, announce
 
-from . import options
-from .arguments import assignments, matching, names_in, one_name, ranges_in, setting_in, whole_and_parts
+from .parsing import options
+from .parsing.arguments import assignments, matching, names_in, one_name, ranges_in, setting_in, whole_and_parts
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal
 import fastsurrogate as fs
 from fastsurrogate.notices import Notice, announce
 
-from .command import options_given
-from .options import SEARCH, flag, option
-from .terminal import tell
+from .output.terminal import tell
+from .parsing.command import options_given
+from .parsing.options import SEARCH, flag, option
 
 _SECONDS_TO_CONNECT, _FEW_SETTINGS = 10, 100_000
 # The options that each search takes.

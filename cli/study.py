@@ -7,11 +7,11 @@ import typer
 
 import fastsurrogate as fs
 
-from . import options
-from .arguments import assignments, bounds_in, limits_in, names_in, one_name, values_in
-from .command import options_given
 from .experiments import Experiments
-from .outputs import WORKBOOKS
+from .output.checks import WORKBOOKS
+from .parsing import options
+from .parsing.arguments import assignments, bounds_in, limits_in, names_in, one_name, values_in
+from .parsing.command import options_given
 
 Source = Annotated[Path, typer.Argument(metavar="DATA", help="A table of runs, or a model file written by fit.")]
 Inputs = Annotated[list[str] | None, options.names("A table's input columns, as in a,b,c.")]

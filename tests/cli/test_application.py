@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from fastsurrogate.cli import activity
+from fastsurrogate.cli.output import activity
 
 import fastsurrogate as fs
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from fastsurrogate.cli import compiling
-from fastsurrogate.cli.activity import reporting
+from fastsurrogate.cli.output.activity import reporting
 
 from fastsurrogate._compiled.backend import cache
 

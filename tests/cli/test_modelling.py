@@ -4,7 +4,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from fastsurrogate.cli import predicting
+from fastsurrogate.cli.commands import predicting
 
 import fastsurrogate as fs
 from fastsurrogate.io import parsing

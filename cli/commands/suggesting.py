@@ -6,13 +6,15 @@ from typing import Annotated
 import fastsurrogate as fs
 from fastsurrogate.plot.words import counted
 
-from . import options, sheets, study
-from .activity import notices
-from .experiments import locating, settings_for
-from .findings import write_report
-from .options import option
-from .outputs import check_outputs, same_file
-from .terminal import say, show_json, show_table, tell
+from .. import study
+from ..experiments import locating, settings_for
+from ..output import sheets
+from ..output.activity import notices
+from ..output.checks import check_outputs, same_file
+from ..output.findings import write_report
+from ..output.terminal import say, show_json, show_table, tell
+from ..parsing import options
+from ..parsing.options import option
 
 
 def suggest(

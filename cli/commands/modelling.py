@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 import fastsurrogate as fs
 from fastsurrogate.models.registry import BY_KEY
 
-from . import options
-from .activity import notices
-from .arguments import names_in, one_name
-from .experiments import Experiments, locating
-from .findings import present, summarised
-from .options import flag, option
-from .outputs import check_outputs
-from .terminal import data_stream, say, show_json, show_table, tell
+from ..experiments import Experiments, locating
+from ..output.activity import notices
+from ..output.checks import check_outputs
+from ..output.findings import present, summarised
+from ..output.terminal import data_stream, say, show_json, show_table, tell
+from ..parsing import options
+from ..parsing.arguments import names_in, one_name
+from ..parsing.options import flag, option
 
 
 def fit(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import fastsurrogate as fs
 
-from . import options
+from ..parsing import options
 from .activity import notices
 from .terminal import say, show_json, show_table, tell
 

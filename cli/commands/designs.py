@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 
 import fastsurrogate as fs
 
-from . import options, sheets
-from .activity import notices
-from .arguments import assignments, items_in, limits_in, names_in, number_in, numbers_in
-from .options import flag, option
-from .outputs import check_outputs, same_file
-from .terminal import data_stream, show_json
+from ..output import sheets
+from ..output.activity import notices
+from ..output.checks import check_outputs, same_file
+from ..output.terminal import data_stream, show_json
+from ..parsing import options
+from ..parsing.arguments import assignments, items_in, limits_in, names_in, number_in, numbers_in
+from ..parsing.options import flag, option
 
 Kind = Literal["optimal", "screening", "ccd", "box-behnken", "space-filling", "taguchi"]
 _ARRAYS = "Orthogonal arrays"

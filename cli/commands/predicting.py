@@ -14,12 +14,12 @@ import typer
 import fastsurrogate as fs
 from fastsurrogate.plot.words import counted
 
-from . import options
-from .arguments import bounds_in
-from .experiments import locating, settings_for
-from .options import flag, option
-from .outputs import check_outputs
-from .terminal import data_stream, show_json, tell
+from ..experiments import locating, settings_for
+from ..output.checks import check_outputs
+from ..output.terminal import data_stream, show_json, tell
+from ..parsing import options
+from ..parsing.arguments import bounds_in
+from ..parsing.options import flag, option
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,12 +8,13 @@ import fastsurrogate as fs
 from fastsurrogate.notices import collecting
 from fastsurrogate.plot.words import counted
 
-from . import options, study
-from .compiling import compiling_ahead
-from .findings import present, summarised
-from .outputs import check_outputs
-from .searching import Search
-from .terminal import tell
+from .. import study
+from ..compiling import compiling_ahead
+from ..output.checks import check_outputs
+from ..output.findings import present, summarised
+from ..output.terminal import tell
+from ..parsing import options
+from ..searching import Search
 
 if TYPE_CHECKING:
     import pandas as pd

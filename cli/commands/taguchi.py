@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 import fastsurrogate as fs
 
-from . import options
-from .activity import notices
-from .arguments import names_in
-from .experiments import Experiments, locating
-from .terminal import say, show_json, show_table
+from ..experiments import Experiments, locating
+from ..output.activity import notices
+from ..output.terminal import say, show_json, show_table
+from ..parsing import options
+from ..parsing.arguments import names_in
 
 
 def taguchi(

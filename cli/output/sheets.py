@@ -10,9 +10,9 @@ import fastsurrogate as fs
 from fastsurrogate.notices import collecting
 from fastsurrogate.plot.words import counted
 
-from . import options
-from .arguments import matching
-from .outputs import is_own_file
+from ..parsing import options
+from ..parsing.arguments import matching
+from .checks import is_own_file
 from .terminal import tell
 
 if TYPE_CHECKING:
