@@ -27,6 +27,8 @@ _WORK, _STEP = 6e8, 5e7
 _SWEEPS_PER_INVERSE, _MOST_POLISHES = 30, 10
 # Imagined runs, spread over the space, that keep the matrix invertible: for a random start, and afterwards.
 _FIRST_PRIOR, _PRIOR = 1e-2, 1e-9
+# Runs within this share of every range are twins; merging them may add this share to the variance.
+_TWINS, _COST_OF_MERGING = 0.025, 0.002
 
 
 def optimal(space: Space, runs: int | None, random: np.random.Generator, existing: Floats, degree: int = 2) -> Floats:
@@ -38,7 +40,7 @@ def optimal(space: Space, runs: int | None, random: np.random.Generator, existin
         search = _Search(space, model, sample, runs, existing)
         starts = list(zip(search.starts, random.spawn(len(search.starts)), strict=True))
         found = parallel_map(lambda start: search.anneal(*start[0], start[1]), starts)
-        return tidy(space, min(found, key=lambda one: one[0])[1].T)
+        return tidy(space, search.merged(*min(found, key=lambda one: one[0]), space).T)
 
 
 def _checked_runs(model: PlannedModel, runs: int | None, existing: Floats) -> int:
@@ -88,6 +90,15 @@ class _Search:
             if variance > before * (1 - 1e-4):
                 break
         return variance, points
+
+    def merged(self, variance: float, points: Floats, space: Space) -> Floats:
+        """Near twins become true repeats, which are easier to make and show the noise, if that costs little."""
+        reach = _TWINS * (space.upper - space.lower) * ~space.factors.categorical
+        settings, which, counts = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+        for one in np.argsort(-counts, kind="stable"):
+            settings[(np.abs(settings - settings[one]) <= reach).all(axis=1)] = settings[one]
+        merged = settings[which.ravel()]
+        return merged if self._inverse(merged, _PRIOR).trace() <= variance * (1 + _COST_OF_MERGING) else points
 
     def _inverse(self, points: Floats, prior: float) -> Floats:
         """Of the information matrix in whitened terms, where its trace is the mean prediction variance."""

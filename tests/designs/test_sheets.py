@@ -57,6 +57,11 @@ def test_one_factor_gets_the_known_optimum():
     assert sorted(fs.design({"x": (10, 20)}, 8)["x"]) == [10, 10, 15, 15, 15, 15, 20, 20]
 
 
+def test_near_twins_are_true_repeats():
+    parts = {"a": (40, 80), "b": (0, 40), "c": (5, 30)}
+    assert pdist(fs.design(parts, 12, mixture={("a", "b", "c"): 100}).drop_duplicates()).min() > 1
+
+
 def test_a_mixture_is_as_good_as_the_simplex_centroid_design():
     sheet = fs.design(BLEND, 7, mixture=TOTAL).to_numpy()[:, :2] / 100
     recipes = np.diff(np.sort(uniform(2) + 1) / 2, prepend=0)
