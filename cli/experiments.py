@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import fastsurrogate as fs
 from fastsurrogate.models.registry import BY_KEY
-from fastsurrogate.notices import Notice, announce
+from fastsurrogate.notices import Notice, announce, collecting
 
 from .parsing import options
-from .parsing.arguments import assignments, matching, names_in, one_name, ranges_in, setting_in, whole_and_parts
+from .parsing.arguments import assignments, listed, matching, names_in, one_name, ranges_in, setting_in, whole_and_parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,19 +26,25 @@ class Experiments:
     def __init__(
         self, path: Path, reading: options.Reading, inputs: Sequence[str], categorical: Sequence[str] | None = None
     ) -> None:
-        table = fs.read_table(path, **reading.keywords(), categorical=whole_and_parts(categorical), file_rows=True)
+        with collecting() as self._notices:
+            table = fs.read_table(path, **reading.keywords(), categorical=whole_and_parts(categorical), file_rows=True)
         self.path, self.columns = path, list(table.columns)
         copies = self.columns.count(_RUN_COLUMN) == 1
         self.table = table.set_index(_RUN_COLUMN, drop=False, append=True) if copies else table
-        self.inputs = names_in("--inputs", inputs, self.columns)
+        self.inputs = self._used(names_in("--inputs", inputs, self.columns))
         self.others = [name for name in self.columns if name not in self.inputs]
         if not self.inputs:
-            raise ValueError("--inputs names no column")
+            raise ValueError(f"--inputs is required with a table: name those of {listed(self.columns)} that were set")
         if len(table) < 2:
             raise ValueError(f"{path} has {'one row' if len(table) else 'no rows'} under its header; two are needed")
 
     def responses(self, typed: Sequence[str] | None) -> list[str]:
-        return names_in("--responses", typed, self.columns)
+        return self._used(names_in("--responses", typed, self.columns))
+
+    def _used(self, names: list[str]) -> list[str]:
+        """What reading the file noticed in a column matters only once that column is used."""
+        announce(*(notice for notice in self._notices if getattr(notice, "column", None) in (None, *names)))
+        return names
 
     def text_levels(self) -> dict[str, list[Any]]:
         columns = self.table[self.inputs].items()
@@ -49,14 +55,14 @@ class Experiments:
             text = "With --groups rows, repeats and copies of a run test each other, which flatters any model."
             announce(Notice("leaking-validation", text, warns=True))
             return typed
-        return None if typed is None else self.table[one_name("--groups", typed, self.columns)]
+        return None if typed is None else self.table[self._used([one_name("--groups", typed, self.columns)])[0]]
 
     def modelled(self, needed: Sequence[str], goals: options.Goals, columns: options.Columns) -> list[str]:
         """The responses that a search needs or that other options name, in the file's order."""
         named = {*needed, *self.responses(goals.responses), *names_in("--log", columns.log, self.columns)}
         if not (responses := [name for name in dict.fromkeys(self.others) if name in named]):
             raise ValueError("the goals name no response, so there is nothing to model; name some with --responses")
-        return responses
+        return self._used(responses)
 
     def new_model(self, responses: list[str], columns: options.Columns, family: options.Family) -> fs.Model:
         model = BY_KEY[family.model or "gp"].model_class()()

@@ -1,22 +1,27 @@
 """What `sweep` and `suggest` start from: goals, and a saved model or a table to fit one to."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import fastsurrogate as fs
+from fastsurrogate.notices import Notice, announce
 
 from .experiments import Experiments
 from .output.checks import WORKBOOKS
 from .parsing import options
-from .parsing.arguments import assignments, bounds_in, limits_in, names_in, one_name, values_in
+from .parsing.arguments import assignments, bounds_in, limits_in, names_in, one_name, totals_in, values_in
 from .parsing.command import options_given
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Source = Annotated[Path, typer.Argument(metavar="DATA", help="A table of runs, or a model file written by fit.")]
 Inputs = Annotated[list[str] | None, options.names("A table's input columns, as in a,b,c.")]
 
 _TABLES = (".csv", ".tsv", ".txt", ".data", ".dat", *WORKBOOKS)
+_LARGEST_COUNT = 20
 
 
 class Study:
@@ -38,13 +43,11 @@ class Study:
             self._model = model = _loaded(data, inputs)
             self.inputs, self.responses = model.inputs_, model.responses_
             self.goals, _ = _goals_in(goals, model.inputs_, model.responses_, model.levels_)
-        elif inputs:
-            self.runs = runs = Experiments(data, reading, inputs, columns.categorical)
+        else:
+            self.runs = runs = Experiments(data, reading, inputs or [], columns.categorical)
             self.goals, needed = _goals_in(goals, runs.inputs, runs.others, runs.text_levels())
             self.inputs, self.responses = runs.inputs, runs.modelled(needed, goals, columns)
             self._model = runs.new_model(self.responses, columns, family)
-        else:
-            raise ValueError("--inputs is required with a table: name the columns that were set in each run")
         if goals.confidence is not None and not hasattr(self._model, "predict_interval"):
             kind = type(self._model).__name__
             raise ValueError(f"--confidence needs a model with intervals; {kind} gives no standard deviation")
@@ -53,6 +56,23 @@ class Study:
         if self.runs is not None:
             self.runs.fit(self._model, self.responses, self._columns)
         return self._model
+
+    def question_fractions(self, settings: "pd.DataFrame") -> None:
+        """Values cannot prove that an input is a count, since a pH of 6, 7 and 8 is none. So this only asks."""
+        training = self._model._training
+        for name, codes in zip(self.inputs, training.codes, strict=True):
+            if name in self._model.levels_ or name in self.goals["bounds"] or name in self.goals.get("define", ()):
+                continue
+            if (settings[name] % 1).any() and _look_like_counts(values := sorted(set(codes.tolist()))):
+                steps = f'"{name}={values[0]:g}:{values[-1]:g}:1"'
+                text = f"{name} is a whole number in every run, but not here. If it is a count, add --bounds {steps}."
+                announce(Notice("whole-input", text))
+
+
+def _look_like_counts(values: list[float]) -> bool:
+    """Small whole numbers, with neighbours among them, and more of them than the three levels of most designs."""
+    few = len(values) > 3 and values[0] >= 0 and values[-1] <= _LARGEST_COUNT
+    return few and all(value.is_integer() for value in values) and any(value + 1 in values for value in values)
 
 
 def _loaded(path: Path, inputs: list[str] | None) -> "fs.Model":
@@ -79,6 +99,7 @@ def _goals_in(
         "tolerance": values_in("--tolerance", typed.tolerance, inputs),
         "limits": limits_in(typed.limit, known),
         "define": defined,
+        "mixture": totals_in(typed.mixture, inputs),
         "by": None if typed.by is None else one_name("--by", typed.by, inputs),
         "extrapolate": typed.extrapolate,
     }

@@ -11,7 +11,7 @@ from ..output.activity import notices
 from ..output.checks import check_outputs, same_file
 from ..output.terminal import data_stream, show_json
 from ..parsing import options
-from ..parsing.arguments import assignments, items_in, limits_in, names_in, number_in, numbers_in
+from ..parsing.arguments import assignments, items_in, limits_in, number_in, numbers_in, totals_in
 from ..parsing.options import flag, option
 
 Kind = Literal["optimal", "screening", "ccd", "box-behnken", "space-filling", "taguchi"]
@@ -54,7 +54,7 @@ def design(
     if not growing:
         sheets.check_no_results(out, factors)
     earlier = None if existing is None else fs.read_table(existing, **reading.keywords(), file_rows=True)
-    limits, totals = limits_in(limit, list(factors)), _totals_in(mixture, list(factors))
+    limits, totals = limits_in(limit, list(factors)), totals_in(mixture, list(factors))
     only_levels = all(isinstance(values, list) for values in factors.values())
     if only_levels and kind in (None, "taguchi") and not (runs or limits or totals or existing):
         shuffled = randomize or kind is not None
@@ -86,10 +86,3 @@ def _values_in(name: str, text: str) -> tuple[float, ...] | list[Any]:
     numbers = [number_in(item) for item in items]
     padded = any(re.fullmatch(r"0\d+", item) for item in items)  # Labels, such as lot 007.
     return items if padded or None in numbers else numbers
-
-
-def _totals_in(typed: list[str] | None, factors: list[str]) -> dict[tuple[str, ...], float]:
-    return {
-        tuple(names_in("--mixture", [parts], factors)): numbers_in("--mixture", [total], "NAMES=TOTAL")[0]
-        for parts, total in assignments("--mixture", typed).items()
-    }

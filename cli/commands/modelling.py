@@ -15,6 +15,9 @@ from ..parsing import options
 from ..parsing.arguments import names_in, one_name
 from ..parsing.options import flag, option
 
+Language = Literal["python", "c", "matlab", "latex", "excel"]
+_LANGUAGES: dict[str, Language] = {".py": "python", ".c": "c", ".m": "matlab", ".tex": "latex", ".xlsx": "excel"}
+
 
 def fit(
     data: options.Data,
@@ -81,9 +84,9 @@ def compare(
 def export(
     model_file: options.ModelFile,
     language: Annotated[
-        Literal["python", "c", "matlab", "latex", "excel"],
-        option("NAME", "python, c, matlab, latex or excel.", case_sensitive=False),
-    ],
+        Language | None,
+        option("NAME", "python, c, matlab, latex or excel. Default: by the ending of --out.", case_sensitive=False),
+    ] = None,
     response: Annotated[str | None, option("NAME", "Only this response. Default: all.")] = None,
     std: Annotated[bool, flag("--std", "Add functions for the standard deviation.")] = False,
     gradient: Annotated[bool, flag("--gradient", "Add functions for the gradient.")] = False,
@@ -91,6 +94,8 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write a model as source code, or as a workbook."""
+    if (language := language or _LANGUAGES.get(out.suffix.lower() if out else "")) is None:
+        raise ValueError(f"give --language, or an --out that ends in one of {', '.join(_LANGUAGES)}")
     check_outputs([model_file], tables=language == "excel", out=out)
     if language == "excel":
         if out is None or out.suffix.lower() != ".xlsx":

@@ -11,8 +11,8 @@ from ..experiments import locating, settings_for
 from ..output import sheets
 from ..output.activity import notices
 from ..output.checks import check_outputs, same_file
-from ..output.findings import write_report
-from ..output.terminal import say, show_json, show_table, tell
+from ..output.findings import describe, write_report
+from ..output.terminal import show_json, show_table, tell
 from ..parsing import options
 from ..parsing.options import option
 
@@ -50,6 +50,8 @@ def suggest(
         pool = pd.concat([piece for piece, _ in settings_for(model, candidates, options.Reading())])
     with locating(candidates or data):
         runs = fs.suggest(model, count, candidates=pool, random_state=seed, **asked.goals)
+    if pool is None:
+        asked.question_fractions(runs)
     validation = None if report is None else validated(model)
     findings = Findings([model], [validation], announced=notices.announced, next_runs=runs)
     if out is not None:
@@ -65,6 +67,6 @@ def suggest(
         notices.show(findings.notices)
         show_json(findings.record())
     else:
-        say(*findings.description, "")
+        describe(findings)
         notices.show(findings.notices, gap=True)
         show_table(findings.next_runs)

@@ -44,6 +44,7 @@ def sweep(
     asked = study.Study(data, inputs, goals, reading, columns, family)
     with compiling_ahead(), search.cluster() as executor:
         front = search.run(asked.fitted(), executor, asked.goals)
+    asked.question_fractions(front.picks)
     (model,) = front.models
     findings = summarised(model, validating, front, None if report is None else _next_runs(model, asked.goals))
     if out is not None:

@@ -38,13 +38,18 @@ def write_report(findings: Findings, path: Path | None) -> None:
         tell(f"Wrote the report to {path}.")
 
 
+def describe(findings: Findings) -> None:
+    say(*findings.description, "")
+    notices.shown.update(notice for notice in findings.notices if notice.code == "log-inputs")  # That has said it.
+
+
 def present(findings: Findings, report: Path | None, as_json: bool) -> None:
     write_report(findings, report)
     if as_json:
         notices.show(findings.notices)
         show_json(findings.record())
         return
-    say(*findings.description, "")
+    describe(findings)
     show_table(findings.accuracy)
     show_table(findings.pass_fail)
     # A verdict that is also a warning stays with the results, and is said once.

@@ -26,10 +26,13 @@ def _plain(name: str) -> str:
 
 def one_name(option: str, typed: str, known: Sequence[str]) -> str:
     if (name := matching(typed, known)) is None:
-        more = f" and {len(known) - _MOST_NAMES_SHOWN} more" if len(known) > _MOST_NAMES_SHOWN else ""
-        choices = ", ".join(map(repr, known[:_MOST_NAMES_SHOWN]))
-        raise ValueError(f"{option} names {typed.strip()!r}, which is not among {choices}{more}")
+        raise ValueError(f"{option} names {typed.strip()!r}, which is not among {listed(known)}")
     return name
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES_SHOWN} more" if len(names) > _MOST_NAMES_SHOWN else ""
+    return ", ".join(map(repr, names[:_MOST_NAMES_SHOWN])) + more
 
 
 def names_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> list[str]:
@@ -111,6 +114,14 @@ def listed_assignments(option: str, typed: Iterable[str] | None, known: Sequence
 def values_in(option: str, typed: Iterable[str] | None, known: Sequence[str]) -> dict[str, float]:
     pairs = listed_assignments(option, typed, known).items()
     return {name: numbers_in(f"{option} {name}", [text], "a number")[0] for name, text in pairs}
+
+
+def totals_in(typed: Iterable[str] | None, inputs: Sequence[str]) -> dict[tuple[str, ...], float]:
+    """The library's `mixture`."""
+    return {
+        tuple(names_in("--mixture", [parts], inputs)): numbers_in("--mixture", [total], "NAMES=TOTAL")[0]
+        for parts, total in assignments("--mixture", typed).items()
+    }
 
 
 def ranges_in(typed: Iterable[str] | None, known: Sequence[str]) -> dict[str, tuple[float | None, ...]]:

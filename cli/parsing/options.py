@@ -123,6 +123,9 @@ class Goals:
     tolerance: Annotated[
         list[str] | None, option("NAME=STD", "The standard deviation with which an input scatters in use.", GOALS)
     ] = None
+    mixture: Annotated[
+        list[str] | None, option("NAMES=TOTAL", "Parts that add up, as in a,b,c=100. Default: as in the runs.", GOALS)
+    ] = None
     by: Annotated[str | None, option("NAME", "One result for each level of this input.", GOALS)] = None
     extrapolate: Annotated[bool, flag("--extrapolate", "Also try settings unlike any run.", GOALS)] = False
     responses: Annotated[list[str] | None, names("Responses to model beside those in the goals.", GOALS)] = None

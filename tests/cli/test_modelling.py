@@ -7,7 +7,7 @@ import pytest
 from fastsurrogate.cli.commands import predicting
 
 import fastsurrogate as fs
-from fastsurrogate.io import parsing
+from fastsurrogate.io.sources import parsing
 
 FIT = "fit edm.csv --inputs material,current,pulse"
 COMPARE = "--inputs texture,speed,feed,depth --responses Rz --models lssvm,surface --json"
@@ -96,6 +96,7 @@ def test_a_late_fault_is_located_and_the_old_output_kept(refusal, saved, folder,
         ("predict edm.fsm edm.csv --out grid.ods", ".xlsx or .csv"),
         (f"{FIT} --responses Ra --out model.xlsx", "not a workbook"),
         ("export edm.fsm --language excel", "--out NAME.xlsx"),
+        ("export edm.fsm --out model.txt", "--language"),
         ("export edm.fsm --language cobol", "cobol"),
         ("export edm.fsm --language c --response Rz", "'Rz'"),
         (f"{FIT} --responses Ra,Ra", "twice"),
@@ -110,7 +111,7 @@ def test_bad_input_is_named(refusal, saved, line, message):
 
 def test_export(command, saved, folder):
     assert command("export edm.fsm --language c").out == saved.export("c")
-    assert command("export edm.fsm --language python --response OC --out overcut.py").out == ""
+    assert command("export edm.fsm --response OC --out overcut.py").out == ""
     assert (folder / "overcut.py").read_text(encoding="utf-8") == saved.export("python", "OC")
     assert command("export edm.fsm --language c --std --gradient").out == saved.export("c", std=True, gradient=True)
     assert command("export edm.fsm --language excel --out model.xlsx").status == 0

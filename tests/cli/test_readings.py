@@ -76,3 +76,11 @@ def test_levels_and_encodings_can_be_settled(command, write, folder):
     line = "fit runs.csv --inputs a,材料 --responses y --encoding gbk --model surface --no-validate --json"
     assert len(command(f"{line} --categorical 材料").json["levels"]["材料"]) == 3
     assert len(command(f"{line} --categorical 材料 --no-merge-levels").json["levels"]["材料"]) == 4
+
+
+def test_only_columns_in_use_get_notices(command, refusal, folder):
+    (folder / "runs.csv").write_text("x,y,z,by\n1,2,1 A,Ann\n2,3,3 A,ann\n3,5,4 A,Ann\n4,6,7 A,Bo\n")
+    for response, codes in {"y": set(), "z": {"units-in-cells"}}.items():
+        notices = command(f"sweep runs.csv --inputs x --maximize {response} --json").json["notices"]
+        assert {notice["code"] for notice in notices} & {"units-in-cells", "merged-levels"} == codes
+    assert "'x', 'y', 'z', 'by'" in refusal("sweep runs.csv --maximize y")

@@ -68,3 +68,28 @@ def test_the_users_own_names_come_first(command):
     assert command(line).status == 0
     header = command(line).out.split("Runs to make next\n")[1].splitlines()[0]
     assert header.split() == ["next", "reason", "p_limits", "Ra", "MRR", "p_limits_", "why"]
+
+
+@pytest.mark.parametrize(("name", "key"), [("suggest", "next_runs"), ("sweep", "picks")])
+def test_a_stated_total_is_kept(command, folder, name, key):
+    (folder / "runs.csv").write_text("a,b,c,y\n10,20,60,1\n50,30,30,4\n20,70,15,3\n30,10,50,2\n60,20,10,5\n")
+    best = command(f"{name} runs.csv --inputs a,b,c --maximize y --mixture a,b,c=100 --json").json[key][0]
+    assert best["a"] + best["b"] + best["c"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize("name", ["suggest", "sweep"])
+@pytest.mark.parametrize(
+    ("values", "more", "asks"),
+    [
+        ([1, 2, 4, 6], "", True),
+        ([1, 2, 4, 6], "--bounds x=1:6", False),
+        ([2, 3, 4], "", False),
+        ([2, 4, 6, 8], "", False),
+        ([-1, 0, 2, 4], "", False),
+        ([1, 2, 4, 60], "", False),
+        ([1, 2, 4, 5.5], "", False),
+    ],
+)
+def test_a_fraction_of_what_may_be_a_count_is_questioned(command, folder, name, values, more, asks):
+    (folder / "runs.csv").write_text("x,y\n" + "".join(f"{x},{10 + x}\n" for x in values))
+    assert ('--bounds "x=' in command(f"{name} runs.csv --inputs x --target y=13.5 {more}").err) == asks
