@@ -95,7 +95,7 @@ def test_thick_front(figure, thick):
 
 
 def real_problems(cases):
-    """Each table with at least three numeric inputs, on a grid of about 10⁸ points.
+    """Each table with at least three numeric inputs, on a grid of about 10⁸ points, or fewer if it has many rows.
 
     Up to three responses are maximised and minimised in turn. A lone one is set against the first numeric input.
     """
@@ -110,7 +110,7 @@ def real_problems(cases):
             yield (
                 table,
                 fs.GaussianProcess().fit(first.X, Y),
-                goals | {"points": int((1e8 / levels) ** (1 / len(numeric)))},
+                goals | {"points": int((1e8 / max(len(Y) / 200, 1) / levels) ** (1 / len(numeric)))},
             )
 
 
@@ -120,7 +120,7 @@ def hard_problems():
     rough = Y + np.random.default_rng(0).normal(size=Y.shape) * Y.std().to_numpy()
     two = {"minimize": ["y0", "y1"], "points": 40}
     yield "rough", fs.GaussianProcess(kernel="matern32", noise_std=0).fit(X, rough[["y0", "y1"]]), two
-    yield "five objectives", fs.LSSVM().fit(X, Y), {"minimize": list(Y), "points": 36, "resolution": 0.05}
+    yield "five objectives", fs.LSSVM().fit(X, Y), {"minimize": list(Y), "points": 32, "resolution": 0.05}
     yield "surface", fs.ResponseSurface().fit(X, Y), two
 
 
@@ -134,11 +134,18 @@ def time_ratios(cases):
 @pytest.mark.parametrize("name", SUMMARIES)
 def test_never_much_slower_than_a_scan(figure, time_ratios, name):
     work = f"Default sweep's time over a full scan's: {name} of {len(time_ratios)} real tables and hard problems"
-    figure(work, "about 10⁸ points", lambda: SUMMARIES[name](time_ratios), "×", at_most=1.1)
+    figure(work, "up to 10⁸ points", lambda: SUMMARIES[name](time_ratios), "×", at_most=1.1)
+
+
+@pytest.fixture
+def one_core():
+    fs.set_threads(1)
+    yield
+    fs.set_threads(None)
 
 
 @pytest.mark.parametrize(("rows", "problems"), [(30, 5), (200, 3), (1000, 1)])
-def test_confidence(figure, rows, problems):
+def test_confidence(figure, one_core, rows, problems):
     """Each problem is swept with its limit on an objective's good side, and with the front pressing on it."""
 
     def worst():
@@ -155,7 +162,11 @@ def test_confidence(figure, rows, problems):
         return max(ratios)
 
     figure(
-        f"Sweep with confidence over the same without: worst of {3 * problems}", f"n = {rows:,}", worst, "×", at_most=2
+        f"Sweep with confidence over the same without, on one core: worst of {3 * problems}",
+        f"n = {rows:,}",
+        worst,
+        "×",
+        at_most=2,
     )
 
 
@@ -166,9 +177,9 @@ def test_second_core(figure, thick, prune):
     def gain():
         best, tables = {1: np.inf, 2: np.inf}, []
         try:
-            for threads in (1, 2) * 2:
+            for threads in (1, 2) * (1 if prune else 2):
                 fs.set_threads(threads)
-                seconds, front = timed(model, points=18 if prune else 52, prune=prune, **goals)
+                seconds, front = timed(model, points=24 if prune else 52, prune=prune, **goals)
                 best[threads] = min(best[threads], seconds)
                 tables.append(front.table)
         finally:
@@ -176,7 +187,7 @@ def test_second_core(figure, thick, prune):
         assert all(table.equals(tables[0]) for table in tables)
         return best[1] / best[2]
 
-    work, size = ("Pruned sweep", "1.1 × 10¹⁰ points") if prune else ("Full scan", "3.8 × 10⁸ points")
+    work, size = ("Pruned sweep", "1.1 × 10¹¹ points") if prune else ("Full scan", "3.8 × 10⁸ points")
     figure(f"{work}, gain from a second core", size, gain, "×", at_least=1.8, higher_is_better=True)
 
 

@@ -214,7 +214,6 @@ def test_ties_are_pruned_too(smooth):
 
 
 def test_work_of_days_is_refused_and_loose_bounds_lead_to_a_scan(smooth, monkeypatch):
-    monkeypatch.setattr(method, "_MOST_PLANNING", 1e7)
     hopeless = {"define": {"q": "sin(1e6 * (a + b + c + d + e + f)) - sin(1e6 * (f + e + d + c + b + a))"}}
     with pytest.raises(ValueError, match="days on"):
         fs.sweep(smooth, points=1000, minimize="q", **hopeless)

@@ -59,7 +59,7 @@ def share_that_holds(scan: Scan, layout: Screening, sample: Ints) -> tuple[int, 
 
     def count(numbers: Ints) -> tuple[int, int]:
         passing = no_filter.screen(problem.evaluate(scan.settings(numbers)), layout)[1]
-        return np.count_nonzero(_holds(scan, numbers[passing])), len(passing)
+        return int(np.count_nonzero(_holds(scan, numbers[passing]))), len(passing)
 
     pieces = np.array_split(sample, max(math.ceil(len(sample) * confidence_cost(problem) / _PIECE_COST), 1))
     held, passing = np.sum(parallel_map(count, pieces), axis=0).tolist()

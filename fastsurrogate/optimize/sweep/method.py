@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ..._arrays import Floats, Ints
 from ..._parallel import get_threads
+from ..infeasible import closest
 from ..pareto.archive import boxes_for
 from .costs import least_planning_cost
 from .full_scan import FullScan
@@ -25,11 +26,11 @@ _SMALL_GRID = 2**22
 # The nanoseconds that go into estimates at most.
 _MOST_PLANNING = 1e9
 # The nanoseconds of a sweep that nobody need be asked about, and of the estimate that tells.
-_QUICK, _QUICK_PLANNING = 3e9, 5e7
+_QUICK, _QUICK_PLANNING = 6e9, 1e8
 # In nanoseconds: the search that fixes `resolution`'s boxes, and that for the point nearest to the limits.
 _BOXES_EFFORT, _NEAREST_EFFORT = 5e6, 1e8
 # The share of a scan's cost that may go into an estimate, and how far an estimate must undercut the scan.
-_ALLOWANCE, _MARGIN = 0.04, 0.7
+_ALLOWANCE, _MARGIN = 0.04, 0.6
 
 
 class Method(NamedTuple):
@@ -41,7 +42,8 @@ class Method(NamedTuple):
     work: "FullScan | PrunedSweep"
 
 
-def choose(scans: list[Scan], prune: Prune, resolution: float | None, planning: float | None = None) -> list[Method]:
+def choose(scans: list[Scan], prune: Prune, resolution: float | None, planning: float = _MOST_PLANNING) -> list[Method]:
+    """A method for each level's scan. At most about `planning` nanoseconds go into estimates."""
     methods = []
     for scan in scans:
         full, boxes = FullScan(scan, selector := Selector(scan)), None
@@ -54,9 +56,7 @@ def choose(scans: list[Scan], prune: Prune, resolution: float | None, planning: 
         if prune and not (short and prune == "auto"):
             from .pruning.rounds import PrunedSweep
 
-            pruned = PrunedSweep(
-                scan, selector, boxes, min(_ALLOWANCE * full.cost, (planning or _MOST_PLANNING) / len(scans))
-            )
+            pruned = PrunedSweep(scan, selector, boxes, min(_ALLOWANCE * full.cost, planning / len(scans)))
             if short or pruned.cost < _MARGIN * full.cost or scan.size > MAX_SCANNED_POINTS:
                 methods[-1] = Method(scan, selector, boxes, pruned)
     return methods
@@ -77,7 +77,8 @@ def nearest(method: Method) -> tuple[Ints, bool]:
     if isinstance(work, FullScan) or _is_short(full):
         return full.nearest(), True
     work.outline.grow(_NEAREST_EFFORT)
-    return work.outline.nearest, False
+    numbers = work.outline.nearest
+    return numbers[closest(scan.problem, scan.problem.evaluate(scan.settings(numbers)))], False
 
 
 def check_work(methods: list[Method], on_executor: bool) -> None:

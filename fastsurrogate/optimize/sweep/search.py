@@ -133,5 +133,5 @@ def _scans(problem: Problem, axes: dict[int, Floats]) -> dict[Level | None, Scan
 
 def _explain(method: Method, outcome: Outcome) -> InfeasibleError:
     numbers, exhaustive = nearest(method) if outcome.evaluated or outcome.pruned else (np.empty(0, np.int64), True)
-    problem = method.scan.problem
-    return explain(problem, problem.evaluate(method.scan.settings(numbers)), outcome.skipped, exhaustive)
+    problem, skipped = method.scan.problem, outcome.skipped if len(numbers) else method.scan.size
+    return explain(problem, problem.evaluate(method.scan.settings(numbers)), skipped, exhaustive)

@@ -33,6 +33,9 @@ class SortedGrid:
         self.numbers = np.concatenate(numbers)
         self._least_numbers = np.concatenate([np.minimum.accumulate(own[::-1])[::-1] for own in numbers])
         stops = np.cumsum(grid.shape)
+        self._places = np.empty(len(self.codes), dtype=np.int32)
+        for order, stop in zip(orders, stops, strict=True):
+            self._places[order + (stop - len(order))] = np.arange(stop - len(order), stop)
         self.whole: Boxes = np.array([[stops - grid.shape, stops - 1]], dtype=np.int32)
 
     def corners(self, boxes: Boxes, height: int) -> tuple[Floats, Ints]:
@@ -58,6 +61,5 @@ class SortedGrid:
 
     def single(self, places: Ints) -> Boxes:
         """Boxes of one point each, which has these (axes, m) positions along the axes as they were given."""
-        firsts, lasts = self.whole[0]
-        ranks = [np.argsort(self.numbers[a : b + 1])[own] + a for a, b, own in zip(firsts, lasts, places, strict=True)]
-        return np.ascontiguousarray(np.repeat(np.array(ranks, dtype=np.int32).T[:, None], 2, axis=1))
+        points = self._places[places.T + self.whole[0, 0]]
+        return np.ascontiguousarray(np.stack([points, points], axis=1))

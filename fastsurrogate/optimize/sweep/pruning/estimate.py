@@ -79,7 +79,7 @@ def _chances(weights: Floats, markers: Ints, room: int) -> Floats:
     """Of each box to be kept, which add up to about `room`."""
     if len(weights) <= room:
         return np.ones(len(weights))
-    shares = weights / weights.sum() + weights * markers / max(weights @ markers, 1.0)
+    shares = weights / weights.sum() + weights * markers / max(float(weights @ markers), 1.0)
     chances = shares * (room / shares.sum())
     for _ in range(3):
         chances = np.minimum(chances, 1.0)
@@ -90,7 +90,8 @@ def _chances(weights: Floats, markers: Ints, room: int) -> Floats:
 def deal(pruner: Pruner, known: KnownFront, leaf_cost: float, tasks: int) -> tuple[list[Boxes], int]:
     """Halve the top of the tree into boxes that share out evenly. Returns each task's, and the points pruned so far."""
     boxes, markers = pruner.grid.whole, _Markers(pruner, known, 4 * _MARKED_PER_TASK * tasks)
-    most, roots, loads, pruned = max(markers.counts(boxes)[0] // (_MARKED_PER_TASK * tasks), 1), [], [], 0
+    most, pruned = max(markers.counts(boxes)[0] // (_MARKED_PER_TASK * tasks), 1), 0
+    roots, loads = [boxes[:0]], [np.zeros(0)]
     while tasks > 1 and len(boxes):
         counts, plenty = markers.counts(boxes), sum(map(len, roots)) + len(boxes) >= _ROOTS_PER_TASK * tasks
         chosen, halves = [], []
