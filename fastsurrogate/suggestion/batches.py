@@ -22,14 +22,14 @@ _LITTLE_TO_GAIN = Notice(
     "Little is left to gain, if the model is right: no run is expected to improve on those so far by as much as "
     f"{_LITTLE:.1%} of their standard deviation.",
 )
-# Noise below this share of it is too slight for a repeat to tell anything.
+# Noise below this share of it is too slight for a repeat to tell anything, or to hide the effect of rounding.
 _SLIGHT_NOISE = 0.03
 _RANKED_AT_ONCE = 64
 # As shares of each continuous range: settings that are one run, and the least distance within a batch.
 _SAME, _APART = 1e-5, 0.02
 # The share of the model's uncertainty that a cautious run counts on, in the whole space and near the best run.
 _DARING_CAUTIOUSLY, _DARING_NEARBY = 0.3, 0.5
-# A setting is rounded as far as costs less than this share of its expected gain and the noise together.
+# Under slight noise, a setting is rounded only as far as costs less than this share of its expected gain.
 _ROUNDING_LOSS = 0.05
 
 
@@ -98,7 +98,7 @@ class _Batch:
         if setting is None or self.whole.is_exact or options.is_listed:
             return setting
         scores = score(rounder := np.hstack((options.roundings(setting), setting)))
-        slack = _ROUNDING_LOSS * (1 + acquisition.noise / max(np.exp(scores[-1]), acquisition.noise / 50, 1e-300))
+        slack = np.inf if acquisition.noise > _SLIGHT_NOISE else _ROUNDING_LOSS
         return _best_new(rounder, np.minimum(scores, scores[-1] - slack), taken, apart)
 
     def _gains_little(self, setting: Floats | None) -> bool:

@@ -100,6 +100,8 @@ def campaign(
     table = loop.journal.table()
     if len(notes := table[NOTE][table[FAILED].astype(bool)]):
         text = f"{len(notes)} of the {len(table)} runs failed, the first with: {notes.iloc[0]}"
+        # As `read_table` notes them, so that a model of this table knows which runs failed.
+        table.attrs["failed"] = dict.fromkeys(loop.journal.responses, notes.index.tolist())
         loop.notices.append(Notice("failed-runs", text, warns=True))
     table.attrs["notices"] = loop.notices
     announce(*loop.notices)

@@ -41,14 +41,14 @@ class Journal:
                 self.responses += added
                 self.rewrite()
             elif self.path is not None:
-                line = _text(pd.DataFrame([run], columns=columns)).removeprefix(_text(pd.DataFrame(columns=columns)))
+                line = _text(self._written([run])).removeprefix(_text(self._written([])))
                 self._append(line)
 
     def rewrite(self) -> None:
         """Replace the file, in one step."""
         with self._lock:
             if self.path is not None:
-                write_table(self.table(), self.path)
+                write_table(self._written(self.ordered()), self.path)
                 self._append("")
 
     def ordered(self) -> list[Run]:
@@ -59,6 +59,11 @@ class Journal:
         with self._lock:
             return pd.DataFrame(self.ordered(), columns=self._columns())
 
+    def _written(self, runs: list[Run]) -> pd.DataFrame:
+        """With a word where a failed run has no reading, since an empty cell stands for a run under way."""
+        words = [{name: FAILED for name in self.responses if run[FAILED] and _is_gap(run.get(name))} for run in runs]
+        return pd.DataFrame([run | own for run, own in zip(runs, words, strict=True)], columns=self._columns())
+
     def _columns(self) -> list[str]:
         return [*self.inputs, *self.responses, FAILED, NOTE]
 
@@ -68,6 +73,10 @@ class Journal:
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
+
+
+def _is_gap(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _text(table: pd.DataFrame) -> str:
@@ -90,7 +99,9 @@ def _read(path: Path, factors: Factors) -> list[Run]:
         if len(row) != len(header):
             raise ValueError(f"row {number} of {path} has {len(row)} cells, but there are {len(header)} columns")
         run = {name: _value(cell, levels.get(name)) for name, cell in zip(header, row, strict=True)}
-        runs.append(run | {FAILED: run.get(FAILED) is True})
+        has_failed = run.get(FAILED) is True
+        gaps = [name for name in header if has_failed and run[name] == FAILED and name not in factors.names]
+        runs.append(run | dict.fromkeys(gaps, math.nan) | {FAILED: has_failed})
     return runs
 
 

@@ -15,6 +15,8 @@ Score = Callable[[Floats], Floats]
 
 # Below every log score, so that settings which are not allowed come last, the worst last of all.
 _FORBIDDEN = -1e150
+# A guarded search may go this far, where 1 is the edge of the runs' region.
+_FARTHEST = 1.2
 _PIECE = 4096
 _DIGITS = np.arange(2.0, 5.0)
 
@@ -42,12 +44,12 @@ class Options(Protocol):
 
 
 class Anywhere:
-    """`fixed` has the code of each input that is held, by row."""
+    """`fixed` has the code of each input that is held, by row. If `guarded`, a search keeps near to the runs."""
 
     is_listed = False
 
-    def __init__(self, problem: Problem, fixed: dict[int, Floats], random: np.random.Generator) -> None:
-        self.problem, self.space, self.fixed, self.random = problem, problem.space, fixed, random
+    def __init__(self, problem: Problem, fixed: dict[int, Floats], random: np.random.Generator, guarded: bool) -> None:
+        self.problem, self.space, self.fixed, self.random, self.guarded = problem, problem.space, fixed, random, guarded
         space = self.space
         self._restricted = bool(space.limits or space.followers or space.totals)
         self._spacing = np.array(
@@ -65,9 +67,12 @@ class Anywhere:
 
         def score_units(units: Floats) -> Floats:
             tried.append(settings := self._settings(units if corners is None else start + width * units))
-            if not self._restricted:
+            if not (self._restricted or self.guarded):
                 return score(settings)
             excess = self.space.excess(settings)
+            if self.guarded:
+                self.problem.region.measure(settings, distance := np.empty(len(excess)), exact=True)
+                excess += np.maximum(distance - _FARTHEST, 0.0)
             return np.where(excess > 0, _FORBIDDEN * (1 + np.minimum(excess, 1e100)), score(settings))
 
         scores = explore(

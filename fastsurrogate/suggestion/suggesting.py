@@ -28,6 +28,7 @@ from .options import Anywhere, Candidates, Options
 MAX_BATCH = 500
 # Below this probability for every run of a batch, the limits seem out of reach.
 _UNLIKELY = 0.01
+_RUNS_PER_INPUT = 10
 
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -103,10 +104,13 @@ def suggest(
         history = History.of(problem, _codes(problem, pending), _codes(problem, failed))
         listed = None if listing is None else _codes(problem, listing)
         choose = improving if problem.goals.objectives or problem.chance.responses else teaching
+        if guarded := bounds is None and listed is None and choose is improving and _are_linked(problem, history):
+            text = "The finished runs fill only part of their ranges, so suggestions stay near them. Give bounds to go further."
+            notices.append(Notice("near-the-runs", text))
         choices: list[Choice] = []
         for fixed in (levels := problem.levels()).values():
             options: Options = (
-                Anywhere(problem, fixed, random)
+                Anywhere(problem, fixed, random, guarded)
                 if listed is None
                 else Candidates(problem, fixed, random, listed, [str(name) for name in bounds or ()])
             )
@@ -121,6 +125,8 @@ def suggest(
         batch[: problem.inputs] = settings = np.hstack([choice.setting for choice in choices])
         problem.predict(batch)
         table, added = tabulate(problem, batch, {"reason": [choice.reason for choice in choices]})
+    for name in problem.goals.distances:
+        del table[name]
     if listed is not None:
         places = [matches(listed, setting[:, None]).argmax() for setting in settings.T]
         table.index = listing.index[places] if isinstance(listing, pd.DataFrame) else pd.Index(places)
@@ -150,6 +156,12 @@ def as_settings(data: Data | None) -> Table | None:
 
 def _codes(problem: Problem, table: Table | None) -> Floats:
     return np.empty((problem.inputs, 0)) if table is None or not len(table) else problem.factors.codes(table)
+
+
+def _are_linked(problem: Problem, history: History) -> bool:
+    """Whether the runs show that their ranges hold settings of quite another kind. A few cannot."""
+    are_many = history.finished.shape[1] > _RUNS_PER_INPUT * problem.inputs
+    return are_many and not problem.goals.extrapolate and problem.region.has_clouds
 
 
 def _check(problem: Problem) -> None:

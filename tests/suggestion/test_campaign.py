@@ -30,18 +30,22 @@ def test_it_finds_the_optimum_over_ranges_steps_and_levels():
     assert table["y"].min() < 1e-3
 
 
-def test_runs_that_raise_or_give_nan_are_recorded_and_avoided():
+def test_runs_that_raise_or_give_nan_are_recorded_and_avoided(tmp_path):
     def simulator(a, b):
         if a > 0.7:
             raise RuntimeError("the mesh\nbroke")
         return {"y": math.nan if b > 0.8 else a + b}
 
     with pytest.warns(fs.SurrogateWarning, match="of the 36 runs failed"):
-        table = fs.campaign(simulator, SQUARE, 36, start=10, maximize="y")
+        table = fs.campaign(simulator, SQUARE, 36, start=10, path=tmp_path / "runs.csv", maximize="y")
     assert table["failed"].equals((table["a"] > 0.7) | (table["b"] > 0.8))
     assert set(table["note"][table["failed"]]) == {"RuntimeError: the mesh broke", "no finite value of 'y'"}
     assert table["failed"][10:].mean() < 0.6
     assert table["y"].max() > 1.45
+    assert table.equals(fs.campaign(simulator, SQUARE, 36, path=tmp_path / "runs.csv", maximize="y"))
+    for runs in (table, fs.read_table(tmp_path / "runs.csv")):
+        training = fs.GaussianProcess().fit(runs[["a", "b"]], runs[["y"]])._training
+        assert training.failed.tolist() == table.index[table["failed"]].tolist()
 
 
 def test_it_goes_on_when_every_run_fails():

@@ -219,3 +219,13 @@ def test_every_other_run_stays_nearer_to_the_best_prediction():
     daring, cautious = (fs.suggest(model, bounds=SQUARE, pending=X[:k], minimize="y") for k in (0, 1))
     assert cautious["y_std"].item() < 0.8 * daring["y_std"].item()
     assert cautious["y"].item() < daring["y"].item()
+
+
+def test_without_bounds_suggestions_stay_near_inputs_that_varied_together():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"a": (a := random.random(60)), "b": a + random.normal(0, 0.05, 60)})
+    model = fit(X, (X["a"] - X["b"] + random.normal(0, 0.01, 60)).rename("y"))
+    near = fs.suggest(model, maximize="y")
+    assert 0.08 < (near["a"] - near["b"]).item() < 0.3
+    assert codes(near) == ["near-the-runs"]
+    assert fs.suggest(model, bounds=SQUARE, maximize="y").eval("a - b").item() > 0.5
