@@ -11,13 +11,15 @@ from .clouds import Cloud, thinned
 
 # A failure counts if another is among this many of its nearest runs.
 _NEIGHBOURS = 3
+# Halfway to a failure a run may well fail, so a setting must be this many times as near to a finished one.
+_CAUTION = 2.0
 # Offsets are shrunk by this and the gain undoes it, which leaves a cloud's distance from its nearest run alone.
 _GAIN = 2.0**40
 
 
 @dataclass(frozen=True)
 class Failures(Cloud):
-    """The distance is that from the nearest of the finished `runs` over that from the nearest of the `failed`."""
+    """The distance goes as that from the nearest of the finished `runs` over that from the nearest of the `failed`."""
 
     failed: Floats = field(kw_only=True)
 
@@ -38,14 +40,16 @@ class Failures(Cloud):
 
     def raise_to(self, rows: Floats, columns: Floats, out: Floats, exact: bool) -> None:
         finished, failed = self._nearest(rows, columns)
-        np.maximum(out, finished / (failed * (1 + ROUNDING) + ROUNDING**2), out=out)
+        with np.errstate(invalid="ignore"):
+            np.fmax(out, _CAUTION**2 * finished / (failed * (1 + ROUNDING) + ROUNDING**2), out=out)
 
     def bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         middle = self.offsets(list((low + high) / 2), low.shape[1])
         radius = np.sqrt(np.square(_GAIN * self.weights @ ((high - low)[self.inputs] / 2)).sum(axis=0)) + 4 * ROUNDING
         finished, failed = np.sqrt(self._nearest(np.zeros((len(middle), 1)), middle))
         least = np.maximum(finished - radius, 0.0) / (failed + radius)
-        return np.square(least), np.square((finished + radius) / np.maximum(failed - radius, ROUNDING**2))
+        most = (finished + radius) / np.maximum(failed - radius, ROUNDING**2)
+        return np.square(_CAUTION * least), np.square(_CAUTION * most)
 
     def _nearest(self, rows: Floats, columns: Floats) -> Floats:
         squares = np.zeros((2, rows.shape[1] * columns.shape[1]))
