@@ -16,6 +16,7 @@ from ..models.base import Model
 from ..models.surrogate import FittedResponse, Surrogate
 from .cells import Cells, formula
 from .evaluation import Evaluation, std_size
+from .writer import number
 
 # An interval takes half the square of its size in cells.
 MAX_INTERVAL_SIZE, MAX_CELLS = 400, 2_000_000
@@ -99,13 +100,14 @@ class _Front:
         sheet.set_column(4, 4, 34)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
-        sheet.write_string(0, 0, f"{self._family} fitted to {training.rows:,} runs", self._styles["title"])
+        sheet.write_string(0, 0, f"{self._family} fitted to {training.rows:,} rows", self._styles["title"])
         sheet.write_string(1, 0, "Type the settings into the yellow cells.", self._styles["note"])
         self._headings(_FIRST_SETTING_ROW - 1, "Input", "Setting", "Lowest run", "Highest run")
         arguments = self._settings(training.factors, self._book.add_worksheet("Inputs"))
         top = _FIRST_SETTING_ROW + len(arguments) + 1
         self._headings(top, "Response", "Prediction", *(("95% from", "95% to") if self._with_intervals else ()))
-        flags = xl_range_abs(_FIRST_SETTING_ROW, 4, top - 2, 4)
+        self._flag_totals(top - 1, arguments)
+        flags = xl_range_abs(_FIRST_SETTING_ROW, 4, top - 1, 4)
         for position, response in enumerate(self._surrogate.responses, 1):
             self._response(top + position, response, self._book.add_worksheet(f"Response_{position}"), arguments)
             self._flag(top + position, f'IF(SUMPRODUCT(LEN({flags}))>0,"do not rely on this","")')
@@ -124,6 +126,16 @@ class _Front:
 
     def _flag(self, row: int, expression: str) -> None:
         self._sheet.write_formula(row, 4, f"={expression}", self._styles["flag"], "")
+
+    def _flag_totals(self, row: int, arguments: list[str]) -> None:
+        """A mixture's parts can each be in range and still be no recipe. They may miss by as much as the runs do."""
+        flag = '""'
+        for total in self._surrogate.region.totals:
+            runs = self._surrogate.training.codes[list(total.rows)].sum(axis=0)
+            slack = np.quantile(np.abs(runs - total.value), 0.9) + 1e-3 * abs(total.value)
+            missed = f"ABS({'+'.join(arguments[part] for part in total.rows)}-{number(total.value)})>{number(slack)}"
+            flag = f'IF({missed},"the parts must add up to {total.value:g}",{flag})'
+        self._flag(row, f'IFERROR({flag},"")')
 
     def _settings(self, factors: Factors, lists: Worksheet) -> list[str]:
         """The cells that hold each input as the number that models take, or #N/A for an empty or stray setting."""

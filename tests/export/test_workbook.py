@@ -107,3 +107,10 @@ def test_a_wrong_name_or_model_is_refused(tmp_path):
         fs.export_workbook(fs.LSSVM(), tmp_path / "model.csv")
     with pytest.raises(fs.NotFittedError):
         fs.export_workbook(fs.LSSVM(), tmp_path / "model.xlsx")
+
+
+def test_parts_that_miss_a_mixtures_total_are_flagged(tmp_path):
+    parts = np.random.default_rng(0).dirichlet([3, 3, 3], 15) * 100
+    fs.export_workbook(fs.LSSVM().fit(parts, parts[:, 0] * parts[:, 1]), path := tmp_path / "model.xlsx")
+    calculate = engine(path)
+    assert [calculate(30, 30, last)["E8"] for last in (40, 30)] == ["", "the parts must add up to 100"]
