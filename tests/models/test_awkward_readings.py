@@ -110,6 +110,23 @@ def test_a_slip_is_found_though_the_fit_could_bend_to_it_or_the_others_are_exact
         assert fs.GaussianProcess().fit(X.drop(dropped), y.drop(dropped)).outliers_["row"].tolist() == [6]
 
 
+def test_a_slip_is_found_where_a_rough_function_could_mimic_the_noise():
+    x = np.linspace(0, 1, 20)
+    y = 30 + 10 * x + np.random.default_rng(0).normal(0, 0.2, 20)
+    y[3] *= 10
+    assert fs.GaussianProcess().fit({"x": x}, y).outliers_["row"].tolist() == [3]
+
+
+def test_two_runs_that_show_an_interaction_are_kept():
+    X = np.array(list(itertools.product([0.0, 1], repeat=4)))
+    y = 90 + 10 * X[:, 0] + 240 * X[:, :3].prod(axis=1) + np.random.default_rng(0).normal(0, 8, 16)
+    assert (
+        fs.GaussianProcess()
+        .fit(np.c_[X, (X @ [[1, 0, 1], [1, 1, 0], [0, 1, 1], [1, 1, 1]]) % 2], y.round())
+        .outliers_.empty
+    )
+
+
 def test_a_wrong_digit_among_repeats_is_found_and_saved(tmp_path):
     X, y = (pd.concat(pair, ignore_index=True) for pair in zip(factorial(0), factorial(1), strict=True))
     y[40] += 20

@@ -178,7 +178,7 @@ def test_intervals_allow_for_a_curve_between_two_values(dropped, jitter, tmp_pat
     assert std[0] > (2 if jitter else 3)
     assert std[1] < 0.6
     [notice] = [one for one in model.notices_ if one.code == "two-values"]
-    assert notice.text.startswith("'a', 'b' were")
+    assert notice.text.startswith("a and b were")
     assert not notice.warns
 
 

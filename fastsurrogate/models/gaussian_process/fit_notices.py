@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ..._settings import listed
+from ..._settings import in_prose
 from ...notices import Notice
 from ..surrogate import Surrogate
 from .posterior import Posterior
@@ -51,6 +51,6 @@ def fit_notices(surrogate: Surrogate[Posterior]) -> Iterator[Notice]:
         names = [training.factors.names[position] for position in inputs]
         yield Notice(
             "two-values",
-            f"{listed(names)} {'was' if len(names) == 1 else 'were'} run at two values only, which cannot show "
+            f"{in_prose(names)} {'was' if len(names) == 1 else 'were'} run at two values only, which cannot show "
             "curvature. Intervals between those values allow for it; a run in the middle would narrow them.",
         )

@@ -37,8 +37,7 @@ class Mode(NamedTuple):
     """Where a descent ended.
 
     `evidence` has the hypothesis's prior odds in it. `noise` is the noise variance's posterior mean, and `noise_doubt`
-    the standard deviation of its log. `error` is the mean absolute residual of a centre that is left out. `noise_odds`
-    are the log odds of any noise at all, where a noise-free mode was there to compare with.
+    the standard deviation of its log. `error` is the mean absolute residual of a centre that is left out.
     """
 
     hypothesis: Hypothesis
@@ -47,7 +46,6 @@ class Mode(NamedTuple):
     noise: float = 0.0
     noise_doubt: float = 0.0
     error: float = math.inf
-    noise_odds: float = math.inf
 
 
 def descend(objective: Objective, hypothesis: Hypothesis, start: Floats, tolerance: float | None = None) -> Mode:
@@ -137,9 +135,9 @@ def chosen(modes: list[Mode]) -> Mode:
     rival = likeliest(noisy) if noisy else Mode(exact[0].hypothesis, exact[0].theta, -math.inf)
     odds = rival.evidence - (evidence := likeliest(exact).evidence)
     if not odds < 0:
-        return rival._replace(noise_odds=odds)
+        return rival
     noise = rival.noise * math.exp(odds) / (1 + math.exp(odds))
-    return min(exact, key=attrgetter("error"))._replace(evidence=evidence, noise=noise, noise_odds=odds)
+    return min(exact, key=attrgetter("error"))._replace(evidence=evidence, noise=noise)
 
 
 def starting_points(objective: Objective, count: int, seed: int | None = 0) -> list[Floats]:

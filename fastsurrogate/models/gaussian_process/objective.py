@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ..._compiled.backend.lanes import WIDTH
-from ..._compiled.kernel.descent import PRIOR_CENTRE, PRIOR_PRECISION, TAIL, UPPER_BOUND, Descent, descend
+from ..._compiled.kernel.descent import PRIOR_CENTRE, PRIOR_PRECISION, TAIL, Descent, descend
 from ..._compiled.kernel.kernels import KIND, STRETCH, padded
-from ..._compiled.kernel.likelihood import FIXED_NOISE, NOISE, SIGNAL, LikelihoodTerms, Workspace
+from ..._compiled.kernel.likelihood import FIXED_NOISE, NOISE, LikelihoodTerms, Workspace
 from ..._lapack import lapack
 from ..._parallel import stop_if_abandoned
 from ..kernel.basis import KINDS, Basis
@@ -19,8 +19,6 @@ from . import priors
 
 # Ctrl-C is heard only outside compiled code, so a descent pauses after about this many multiplications.
 _BETWEEN_PAUSES = 2e9
-# The noise floor grows with the kernel's variance. Without noise it stays under this, or it would pass for some.
-_MOST_FLOOR = 1e-7
 
 
 class Hypothesis(NamedTuple):
@@ -95,9 +93,6 @@ class Objective:
     def assume(self, hypothesis: Hypothesis) -> None:
         self.prior = priors.prior(self.form.plan, *hypothesis[1:])
         self.problem = self.problem._replace(floor=noise_floor(self.problem.size, hypothesis.noise_free))
-        if hypothesis.noise_free:
-            self.prior = self.prior._replace(packed=self.prior.packed.copy())
-            self.prior.packed[UPPER_BOUND, SIGNAL] = math.log(_MOST_FLOOR / self.problem.floor)
         self.work.spec[KIND] = KINDS[hypothesis.kernel]
         np.multiply(self.form.warp_unit, STRETCH[KINDS[hypothesis.kernel]], out=self.problem.stretch)
 

@@ -25,8 +25,10 @@ _OVERWHELMING = 5.5
 # Readings with more digits than this come from a program, whose roughness can pass for noise. So can rounding, up to
 # this variance of the standardised response.
 _MOST_TYPED_DIGITS, _ROUNDING = 5, 1e-4
-# Such readings are doubted only for a slipped decimal point, and at these log odds that they have noise.
-_LIKELY_NOISY = 6.0
+# Such readings are doubted only for a slipped decimal point, and if the log of their noise is known this well.
+_SURE_NOISE = 1.0
+# Odd readings that are commoner than one in so many rows are an effect, such as an interaction, and no accident.
+_ROWS_PER_ACCIDENT = 15
 _SLIPS = 10.0 ** np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 
 
@@ -93,7 +95,7 @@ def _judged(
 ) -> tuple[Floats, Bools]:
     """What the trusted rows predict for each suspect, and whether they rule its reading out."""
     function, (expected, std) = trusted.posterior, np.empty((2, len(suspects)))
-    known, odds = readings.known_std, trusted.estimate.mode.noise_odds
+    known, mode = readings.known_std, trusted.estimate.mode
     function.mean_and_std(readings.training.codes.take(suspects, axis=1), expected, std, noise=known is None)
     std = std if known is None else np.hypot(std, known[suspects])
     miss = np.abs(readings.target[suspects] - expected)
@@ -101,15 +103,15 @@ def _judged(
     ruled_out = (miss > _OVERWHELMING * std) & (miss > function.unit)
     if not ruled_out.any() or (known is not None and not known.any()):
         return expected, np.zeros(len(suspects), dtype=bool)
-    typed = _look_typed(measured)
-    if odds > 0 and _shows_noise(function, typed):
-        return expected, ruled_out
-    # It may be a simulator's peak, unless moving its decimal point by one number of places makes it fit.
+    typed, noisy = _look_typed(measured), not mode.hypothesis.noise_free
+    # A slipped decimal point shows itself: moving it by one number of places, and by no other, makes the reading fit.
     moved = np.array([transform.placed(slip * measured[suspects]) for slip in _SLIPS])
-    slipped = (
-        np.count_nonzero(np.abs(moved - expected) < 3 * np.hypot(std, _ROUNDING**0.5 * function.unit), axis=0) == 1
-    )
-    return expected, ruled_out & slipped & (typed or odds > _LIKELY_NOISY)
+    fits = np.abs(moved - expected) < 3 * np.hypot(std, _ROUNDING**0.5 * function.unit)
+    slipped = ruled_out & (np.count_nonzero(fits, axis=0) == 1)
+    unexplained = np.count_nonzero(ruled_out & ~slipped)
+    if noisy and _shows_noise(function, typed) and unexplained <= max(len(measured) // _ROWS_PER_ACCIDENT, 1):
+        return expected, ruled_out
+    return expected, slipped & (typed or (noisy and mode.noise_doubt < _SURE_NOISE))
 
 
 def _look_typed(measured: Floats) -> bool:

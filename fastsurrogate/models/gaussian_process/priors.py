@@ -30,6 +30,7 @@ class Spread(NamedTuple):
 
 _USUAL = Spread(1.5, 0.7, 0.85, 0.6, 0.35, 1e4)
 # Precise readings can show what noise would hide, such as a polynomial: the limit of long scales and a huge signal.
+# The noise floor grows with the signal, and beyond this much it would pass for noise.
 _BROAD = Spread(3.0, 1.0, 1.0, 0.85, 0.5, 1e6)
 # Distances grow with √d, so the typical length scale does too.
 _TYPICAL_LENGTH = 0.85
@@ -84,9 +85,9 @@ def prior(plan: Plan, broad: bool = False, noise_free: bool = False, warps: bool
     # θ is its centre plus these loadings times independent draws: its own, and one each that lengths and slopes share.
     loadings = np.eye(at.size, at.size + 2)
 
-    def put(where: Ints | int, least: float, most: float, centre: float, deviation: float) -> None:
+    def put(where: Ints | int, least: float, most: float, centre: float, std: float) -> None:
         packed[LOWER, where], packed[UPPER_BOUND, where] = math.log(least), math.log(most)
-        packed[PRIOR_CENTRE, where], loadings[where, where] = centre, deviation
+        packed[PRIOR_CENTRE, where], loadings[where, where] = centre, std
 
     def fix(where: Ints | int, value: float) -> None:
         packed[:PRIOR_PRECISION, where] = value
