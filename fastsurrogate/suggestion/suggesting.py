@@ -105,7 +105,7 @@ def suggest(
         listed = None if listing is None else _codes(problem, listing)
         choose = improving if problem.goals.objectives or problem.chance.responses else teaching
         if guarded := bounds is None and listed is None and choose is improving and _are_linked(problem, history):
-            text = "The finished runs fill only part of their ranges, so suggestions stay near them. Give bounds to go further."
+            text = "The runs fill only part of their ranges, so suggestions stay near them. Give bounds to go further."
             notices.append(Notice("near-the-runs", text))
         choices: list[Choice] = []
         for fixed in (levels := problem.levels()).values():
