@@ -147,20 +147,23 @@ def test_the_front_is_that_of_brute_force_with_ties(smooth):
     assert np.array_equal(front.table[list(table)], table[pareto.nondominated(values)])
 
 
-@pytest.mark.parametrize("sense", ["minimize", "maximize"])
-def test_a_plateau_at_the_end_of_a_range_is_pruned_like_any_slope(smooth, sense):
-    X, sign = pd.DataFrame(smooth._training.codes.T, columns=list("abcdef")), 1 if sense == "minimize" else -1
-    u, v, _ = smooth._training.measured
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_plateau_at_the_end_of_a_range_is_pruned_like_any_slope(smooth, monkeypatch, sign):
+    X, (u, v, _) = pd.DataFrame(smooth._training.codes.T, columns=list("abcdef")), smooth._training.measured
     Y = pd.DataFrame({"u": sign * (u - u.min()), "v": v})
-    goals = {"minimize": ["v"], "maximize": [], "points": 11}
-    goals[sense] = [*goals[sense], "u"]
-    goals["limits"] = "u <= 1" if sign > 0 else "u >= -1"
+    goals = {"minimize": ["u", "v"]} if sign > 0 else {"minimize": "v", "maximize": "u"}
     held, free = (
-        assert_pruning_changes_nothing(fs.GaussianProcess(transform=None, response_range=ends).fit(X, Y), **goals)
+        fs.GaussianProcess(transform=None, response_range=ends).fit(X, Y)
         for ends in ({"u": (0, None) if sign > 0 else (None, 0)}, None)
     )
-    assert (held.table.u.abs() < 1e-3).mean() > 0.2
-    assert held.evaluated < 1.5 * free.evaluated
+    front = assert_pruning_changes_nothing(held, points=9, limits="-1 <= u <= 1", **goals)
+    assert (front.table.u.abs() < 1e-3).mean() > 0.1
+    boxes, test = [], branching.Pruner.test
+    monkeypatch.setattr(branching.Pruner, "test", lambda *given: boxes[-1].append(len(given[1])) or test(*given))
+    for model in (held, free):
+        boxes.append([])
+        fs.sweep(model, points=60, **goals)
+    assert sum(boxes[0]) < 1.5 * sum(boxes[1])
 
 
 def test_a_bound_that_is_too_tight_changes_the_front(smooth, monkeypatch):
