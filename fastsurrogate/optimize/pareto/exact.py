@@ -1,8 +1,7 @@
 """The exact set of non-dominated points."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..._arrays import Bools, Floats, Ints
 from ..._compiled.backend.lanes import WIDTH
@@ -19,11 +18,31 @@ _SEARCH_BLOCK = 4096
 _WORTH_THREADS = 50_000
 
 
-def pareto_mask(values: Any) -> Bools:
-    """Mark the rows of an (m, k) array that no other row dominates, with every column minimised.
+def pareto_mask(values: ArrayLike) -> Bools:
+    """Mark the rows that no other row dominates, with every column minimised.
 
-    A row dominates another if it is nowhere larger and somewhere smaller. Of equal rows the first is kept. Infinite
-    values are compared like any other, and NaN is an error. Takes O(m log m) time for up to three columns.
+    A row dominates another if it is nowhere larger and somewhere smaller. It takes O(m log m) time for up to three
+    columns.
+
+    Parameters
+    ----------
+    values : array-like of shape (m, k)
+        Infinite values are compared like any other, and NaN is an error.
+
+    Returns
+    -------
+    ndarray of bool, shape (m,)
+        Of equal rows, the first is marked.
+
+    References
+    ----------
+    Kung, Luccio and Preparata (1975), "On finding the maxima of a set of vectors", Journal of the ACM 22(4).
+
+    Examples
+    --------
+    >>> import fastsurrogate as fs
+    >>> fs.pareto_mask([[1, 4], [2, 2], [3, 3], [2, 2]]).tolist()
+    [True, True, False, False]
     """
     array = as_array(values, "values")
     if array.ndim != 2 or not array.shape[1]:

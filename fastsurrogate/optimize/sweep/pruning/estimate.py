@@ -91,7 +91,7 @@ def deal(pruner: Pruner, known: KnownFront, leaf_cost: float, tasks: int) -> tup
     """Halve the top of the tree into boxes that share out evenly. Returns each task's, and the points pruned so far."""
     boxes, markers = pruner.grid.whole, _Markers(pruner, known, 4 * _MARKED_PER_TASK * tasks)
     most, pruned = max(markers.counts(boxes)[0] // (_MARKED_PER_TASK * tasks), 1), 0
-    roots, loads = [boxes[:0]], [np.zeros(0)]
+    roots, loads = [boxes[:0]], [np.zeros(0, dtype=np.int64)]
     while tasks > 1 and len(boxes):
         counts, plenty = markers.counts(boxes), sum(map(len, roots)) + len(boxes) >= _ROOTS_PER_TASK * tasks
         chosen, halves = [], []
@@ -100,7 +100,7 @@ def deal(pruner: Pruner, known: KnownFront, leaf_cost: float, tasks: int) -> tup
             large = (costs > leaf_cost) & (sizes > 1) & ((counts[start + left] > most) | (not plenty))
             roots, loads = (
                 [*roots, some[left[~large]], points],
-                [*loads, counts[start + left[~large]], np.zeros(len(points))],
+                [*loads, counts[start + left[~large]], np.zeros(len(points), dtype=np.int64)],
             )
             chosen.append(start + left[large])
             halves.append(pruner.grid.halves(some, left[large], scores))
