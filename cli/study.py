@@ -65,8 +65,8 @@ class Study:
                 continue
             if (settings[name] % 1).any() and _look_like_counts(values := sorted(set(codes.tolist()))):
                 steps = f'"{name}={values[0]:g}:{values[-1]:g}:1"'
-                text = f"{name} is a whole number in every run, but not here. If it is a count, add --bounds {steps}."
-                announce(Notice("whole-input", text))
+                text = f"{name} is whole in every run, and is given a fraction here. If it is a count, add --bounds"
+                announce(Notice("whole-input", f"{text} {steps}."))
 
 
 def _look_like_counts(values: list[float]) -> bool:
