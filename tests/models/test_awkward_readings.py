@@ -119,7 +119,7 @@ def test_a_slip_is_found_where_a_rough_function_could_mimic_the_noise():
 
 def test_two_runs_that_show_an_interaction_are_kept():
     X = np.array(list(itertools.product([0.0, 1], repeat=4)))
-    y = 90 + 10 * X[:, 0] + 240 * X[:, :3].prod(axis=1) + np.random.default_rng(0).normal(0, 8, 16)
+    y = 75 + 10 * X[:, 0] + 400 * X[:, :3].prod(axis=1) + np.random.default_rng(0).normal(0, 16, 16)
     assert (
         fs.GaussianProcess()
         .fit(np.c_[X, (X @ [[1, 0, 1], [1, 1, 0], [0, 1, 1], [1, 1, 1]]) % 2], y.round())

@@ -129,6 +129,11 @@ def test_a_polynomial_is_neither_taken_for_noise_nor_rescaled(function, rows, in
     assert np.mean([covered(model, new, function(new)) for model in models]) > 0.9
 
 
+def test_a_polynomial_is_found_when_the_lack_of_noise_is_given():
+    X, new = hypercube(40, 2), hypercube(500, 2, 99)
+    assert error(fs.GaussianProcess(noise_std=0).fit(X, camel(X)), camel, new) < 0.03
+
+
 def test_intervals_of_an_interpolation_hold():
     shares, new = [], hypercube(200, 3, 99)
     for seed, function in itertools.product(range(8), (smooth, kinked, lambda X: 1 / (0.3 + (X**2).sum(axis=1)))):

@@ -93,7 +93,7 @@ def prior(plan: Plan, broad: bool = False, noise_free: bool = False, warps: bool
         packed[:PRIOR_PRECISION, where] = value
 
     # With known noise, the noise floor must not pass for noise, and it grows with the kernel's variance.
-    most_signal = 1e3 if plan.known_noise else spread.most_signal
+    most_signal = 1e3 if plan.known_noise and not noise_free else spread.most_signal
     put(SIGNAL, 1e-4, most_signal, -0.6 * plan.bayes, spread.signal * math.sqrt(1 - spread.link**2))
     # A small table cannot rule out much noise, so the prior does not.
     put(NOISE, 1e-10, 10, -0.8, 2.0)
