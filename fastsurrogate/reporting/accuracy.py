@@ -78,5 +78,5 @@ def ranking(compared: pd.DataFrame, response: str) -> Table:
     logged = "r2_log" in own and np.isfinite(own["r2_log"]).any()
     title = f"{response}{', fitted in logs' if logged else ''}: best first ({compared.attrs['method']})"
     useless = response in compared.attrs["uninformative"]
-    notes = [f"Every model predicts {response} no better than the mean of the runs does."] * useless
+    notes = [f"No model predicts {response} better than the mean of the runs does."] * useless
     return table_of(title, [("model", list(own.index)), *formatted(own, _SCORES)], notes=notes)

@@ -129,7 +129,7 @@ def test_augmenting_leaks_only_on_request(command):
 
 def test_compare_names_logs_and_useless_models(command):
     out = command("compare turning.csv --inputs texture,speed --responses Rz --models surface --log Rz").out
-    assert all(part in out for part in ("Rz, fitted in logs", "R² in logs", "no better than the mean"))
+    assert all(part in out for part in ("Rz, fitted in logs", "R² in logs", "No model predicts Rz better"))
 
 
 def test_compare_prints_the_best_model_first(command):
