@@ -62,6 +62,7 @@ def test_format_1_still_opens(family):
     model, expected = fs.load(FIXTURES / f"format-1-{family}.fsm"), pd.read_csv(FIXTURES / "format-1-predictions.csv")
     np.testing.assert_allclose(model.predict(expected), expected[[f"{family} Rz", f"{family} Rz1"]], rtol=1e-9)
     assert (model.transforms_, model._training.run_count) == ({"Rz": None, "Rz1": "log"}, 27)
+    assert (model.ranges_["Rz"], model.log_inputs_) == ((None, None), [])
     if family == "process":
         np.testing.assert_allclose(model.predict(expected, True)[1], expected[["std Rz", "std Rz1"]], rtol=1e-8)
 
@@ -128,3 +129,18 @@ def test_an_oversized_file_is_neither_read_nor_written(saved, edm_ml, monkeypatc
     with pytest.raises(ValueError, match="at most"):
         edm_ml.save(saved)
     assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", [*FAMILIES, "compact"])
+def test_format_2_still_opens(kind):
+    """Like those of format 1, these files must never be written again."""
+    model, expected = fs.load(FIXTURES / f"format-2-{kind}.fsm"), pd.read_csv(FIXTURES / "format-2-predictions.csv")
+    columns = [f"{kind} {name}" for name in model.responses_]
+    np.testing.assert_allclose(model.predict(expected), expected[columns], rtol=1e-9)
+    if hasattr(model, "predict_interval"):
+        lower = expected[[f"{column} lower" for column in columns]]
+        np.testing.assert_allclose(model.predict_interval(expected)[0], lower, rtol=1e-6, atol=1e-9)
+    assert (model.log_inputs_, model.ranges_["yield"], model.transforms_["life"]) == (["dose"], (0, 100), "log")
+    assert ["rows 5, 9" in one.text or "row 20" in one.text for one in model.notices_[:2]] == [True, True]
+    if kind == "process":
+        assert (model.outliers_["row"].tolist(), model.transforms_["ok"]) == ([12], "pass/fail")
