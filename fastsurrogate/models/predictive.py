@@ -97,7 +97,9 @@ class Predictive:
 
     def _cumulative(self, standard: Floats) -> Floats:
         if self.degrees_of_freedom == math.inf:  # Importing SciPy's would cost a short command more than this does.
-            return np.fromiter(map(math.erfc, (standard * -math.sqrt(0.5)).tolist()), np.float64, len(standard)) / 2
+            cumulative, unsure = np.ones(len(standard)), ~(standard > 8.5)  # Beyond that it rounds to 1.
+            cumulative[unsure] = np.fromiter(map(math.erfc, (standard[unsure] * -math.sqrt(0.5)).tolist()), float) / 2
+            return cumulative
         from scipy.special import stdtr
 
         return stdtr(self.degrees_of_freedom, standard)

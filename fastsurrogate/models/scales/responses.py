@@ -135,6 +135,9 @@ def _likeliest(
     """By the evidence and the held-out errors of a Gaussian process on each scale."""
     rows, is_free = min(len(y) / len(members), MOST_JUDGED_ROWS), not options.cost_per_row
 
+    # By response, what its errors count for. It is set by those as measured, which are always scored first.
+    weights: dict[int, float] = {}
+
     def candidates(**allowed: bool) -> list[Transform]:
         # A scale gains at most about a nat a row for each unit by which its log slope varies over the readings. Half
         # of that comes from straightening the response, which a formula can do for itself.
@@ -150,7 +153,8 @@ def _likeliest(
             nats, held_out = log_evidence(own, [one.placed(values) for one in transforms], slopes)
             if is_free:  # The evidence rewards honest intervals. This adds the like for errors in the user's units.
                 errors = [one.inverse(z).clip(low, high) - values for one, z in zip(transforms, held_out, strict=True)]
-                nats -= own.rows * np.log(np.abs(errors).sum(axis=1) + np.finfo(float).tiny)
+                weight = weights.setdefault(response, _rows_behind(errors[0]))
+                nats -= weight * np.log(np.abs(errors).sum(axis=1) + np.finfo(float).tiny)
             total += nats / len(judged)
         return total.tolist()
 
@@ -166,3 +170,9 @@ def _likeliest(
         scales, nats = scales + last, nats + scores(last)
     nats[0] += _COST + options.cost_per_row * rows
     return scales[nats.index(max(nats))]
+
+
+def _rows_behind(errors: Floats) -> float:
+    """How many rows a mean absolute error rests on: all if errors are normal, and few if a few of them dominate."""
+    total, norm = float(np.abs(errors).sum()), float(np.hypot.reduce(errors))
+    return min(len(errors), math.pi / 2 * (total / norm) ** 2) if norm else len(errors)
