@@ -104,11 +104,12 @@ def _judged(
     if not ruled_out.any() or (known is not None and not known.any()):
         return expected, np.zeros(len(suspects), dtype=bool)
     typed, noisy = _look_typed(measured), not mode.hypothesis.noise_free
-    # Moving a slipped point makes the reading fit. Where the noise is large, so would any shrinking, unless it is near.
+    # A slipped point fits in just one other place. With much noise any shrinking fits, so it must also come near.
     moved, typical = np.outer(_SLIPS, measured[suspects]), transform.inverse(expected)
     reach = 3 * np.hypot(std, _ROUNDING**0.5 * function.unit)
     fits = np.abs(np.array([transform.placed(one) for one in moved]) - expected) < reach
-    slipped = ruled_out & (fits & (np.abs(moved - typical) < np.abs(typical) / 3)).any(axis=0)
+    near = np.abs(moved - typical) < np.abs(typical) / 3
+    slipped = ruled_out & (np.count_nonzero(fits, axis=0) == 1) & (fits & near).any(axis=0)
     unexplained = np.count_nonzero(ruled_out & ~slipped)
     if noisy and _shows_noise(function, typed) and unexplained <= max(len(measured) // _ROWS_PER_ACCIDENT, 1):
         return expected, ruled_out
