@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import re
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -106,8 +107,8 @@ def _read(path: Path, factors: Factors) -> list[Run]:
 
 
 def _value(cell: str, levels: Mapping[str, object] | None) -> object:
-    """`write_table` puts an apostrophe before text that looks like anything else."""
-    if levels is not None or cell.startswith("'"):
+    """`write_table` puts an apostrophe before text that looks like anything else. 007 is a label too."""
+    if levels is not None or re.match(r"'|0\d+$", cell):
         text = cell.removeprefix("'")
         return (levels or {}).get(text, text)
     for kind in (int, float):

@@ -1,6 +1,6 @@
 """Where the next run may be: anywhere in the input space, or among listed candidates."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ from .._arrays import Bools, Floats
 from .._settings import listed
 from ..designs.dial import tidy
 from ..optimize.problem import Problem
+from ..space.totals import Total
 from .maximizing import SCATTERED, explore
 
 Score = Callable[[Floats], Floats]
@@ -18,6 +19,8 @@ _FORBIDDEN = -1e150
 # A guarded search may go this far, where 1 is the edge of the runs' region.
 _FARTHEST = 1.2
 _PIECE = 4096
+# Parts that were rounded, such as thirds written as 0.33, miss their total by up to this share.
+_TOTAL_SLACK = 0.015
 _DIGITS = np.arange(2.0, 5.0)
 
 
@@ -123,7 +126,10 @@ class Anywhere:
 
 
 class Candidates:
-    """Those of the `given` settings that meet the limits on inputs and lie within the `bounded` inputs' bounds."""
+    """Those of the `given` settings that meet the limits on inputs and lie within the `bounded` inputs' bounds.
+
+    They add up to the `totals`, as far as a printed recipe does.
+    """
 
     is_listed = True
 
@@ -134,6 +140,7 @@ class Candidates:
         random: np.random.Generator,
         given: Floats,
         bounded: Collection[str],
+        totals: Sequence[Total],
     ) -> None:
         self.problem, self.fixed, self.random = problem, fixed, random
         self.bounded = problem.rows_of(bounded)
@@ -141,8 +148,11 @@ class Candidates:
         for row in self.bounded:
             if row in problem.space.choices:
                 allowed &= np.isin(given[row], problem.space.choices[row])
+        rules = [*(f"the bounds of {name}" for name in bounded), *map(str, problem.space.limits)]
+        for rows, value in totals:
+            allowed &= np.abs(given[list(rows)].sum(axis=0) - value) <= _TOTAL_SLACK * abs(value)
+            rules.append(f"{' + '.join(problem.names[row] for row in rows)} = {value:g}")
         if not allowed.any() and not fixed:
-            rules = [*(f"the bounds of {name}" for name in bounded), *map(str, problem.space.limits)]
             why = f"none of the {len(allowed):,} is within {listed(rules)}" if len(allowed) else "the table is empty"
             raise ValueError(f"no candidates are left: {why}")
         self.settings = given.compress(allowed, axis=1)

@@ -3,14 +3,19 @@
 import math
 import queue
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from numbers import Real
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from .journal import Run
+from .._settings import listed
+from ..data.training import MAX_MAGNITUDE
+from .journal import FAILED, NOTE, Run
 
 Simulator = Callable[..., object]
 # What a simulator returned, and if it raised, a line about that instead.
@@ -66,23 +71,44 @@ def run_all(
 
 
 def responses_in(returned: object) -> Run:
-    """By name, with numbers as plain ones. None and NaN stand for no result."""
+    """By name, with numbers as plain ones. None and NaN stand for no result. A name that the table has gets a "_"."""
     if returned is None or (isinstance(returned, Real) and math.isnan(returned)):
         return {}
     if not hasattr(returned, "items"):
         raise TypeError(f"function must return a mapping such as {{'stress': 1.5}}, not {returned!r:.80}")
     pairs: Mapping[object, object] = returned  # type: ignore[assignment]
-    return {str(name): _plain(value) for name, value in pairs.items()}
+    return {f"{name}_" if name in (FAILED, NOTE) else str(name): _plain(value) for name, value in pairs.items()}
+
+
+def with_numbers(run: Run, names: Iterable[str]) -> Run:
+    """These responses may also be numbers in text, as a solver prints them or a column with a word in it holds them."""
+    run = dict(run)
+    for name in names:
+        if isinstance(text := run.get(name), str):
+            with suppress(ValueError):
+                run[name] = float(text)
+    return run
+
+
+def why_unusable(run: Run, names: Iterable[str]) -> str:
+    """Empty if the run has a reading of each of these responses."""
+    lacking = [name for name in names if not is_reading(run.get(name))]
+    for name in lacking:
+        if not isinstance(value := run.get(name, math.nan), float) or math.isfinite(value):
+            return f"{name!r} is {value!r:.80}, which is not a usable number"
+    return f"no finite value of {listed(lacking)}" if lacking else ""
 
 
 def is_reading(value: object) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+    """A number too large for any model is a solver's way of saying that it diverged."""
+    return isinstance(value, Real) and -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE  # type: ignore[operator]
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic) and value.size == 1:
-        return value.item()
-    return math.nan if value is None else value
+def _plain(value: Any) -> object:
+    """A `Decimal`, and one value in an array or a tensor of any library, become a Python number."""
+    with suppress(AttributeError, TypeError, ValueError, RuntimeError):
+        return float(value) if isinstance(value, Decimal) else value.item()
+    return math.nan if value is None or value is pd.NA else value
 
 
 def _described(error: BaseException) -> str:

@@ -19,6 +19,7 @@ from ..optimize.problem import Problem
 from ..optimize.responses import as_models
 from ..optimize.tabulation import tabulate
 from ..space.bounds import Bounds
+from ..space.totals import read_totals
 from .batches import Choice, improving
 from .history import History, matches
 from .learning import teaching
@@ -107,12 +108,13 @@ def suggest(
         if guarded := bounds is None and listed is None and choose is improving and _are_linked(problem, history):
             text = "The runs fill only part of their ranges, so suggestions stay near them. Give bounds to go further."
             notices.append(Notice("near-the-runs", text))
+        totals = read_totals(goals.get("mixture"), problem.factors)
         choices: list[Choice] = []
         for fixed in (levels := problem.levels()).values():
             options: Options = (
                 Anywhere(problem, fixed, random, guarded)
                 if listed is None
-                else Candidates(problem, fixed, random, listed, [str(name) for name in bounds or ()])
+                else Candidates(problem, fixed, random, listed, [str(name) for name in bounds or ()], totals)
             )
             ahead = np.hstack([history.under_way, *(choice.setting for choice in choices)])
             chosen = choose(problem, replace(history, under_way=ahead), options)

@@ -5,7 +5,9 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -166,3 +168,45 @@ def test_a_run_that_kills_its_worker_is_recorded_as_failed_before_the_campaign_e
     with pytest.raises(BrokenExecutor) as caught:
         fs.campaign(bowl, SQUARE, 8, executor=Dying(), minimize="y")
     assert caught.value.runs[["failed", "note"]].to_numpy().tolist() == [[True, "BrokenExecutor: the worker died"]]
+
+
+@pytest.mark.parametrize("form", [str, Decimal, np.atleast_1d, lambda y: pd.Series([y])])
+def test_a_number_may_come_in_any_form(form):
+    table = fs.campaign(lambda a, b: {"y": form(bowl(a, b)["y"])}, SQUARE, 5, minimize="y")
+    assert table.equals(fs.campaign(bowl, SQUARE, 5, minimize="y"))
+
+
+@pytest.mark.parametrize("odd", [1e300, "diverged", [1.0, 2.0]])
+def test_a_value_that_no_model_can_take_fails_its_run_and_is_named(odd):
+    table = fs.campaign(lambda a, b: {"y": odd if a > 0.7 else a + b}, SQUARE, 9, minimize="y")
+    assert table["failed"].equals(table["a"] > 0.7)
+    assert set(table["note"][table["failed"]]) == {f"'y' is {odd!r}, which is not a usable number"}
+
+
+def test_responses_named_like_the_tables_own_columns_are_kept():
+    table = fs.campaign(lambda a, b: bowl(a, b) | {"failed": a > 0.5, "note": "coarse"}, SQUARE, 3, minimize="y")
+    assert table["failed_"].equals(table["a"] > 0.5)
+    assert set(table["note_"]) == {"coarse"}
+
+
+def test_unread_rows_of_a_sheet_are_run_and_keep_their_other_cells(tmp_path):
+    (path := tmp_path / "sheet.csv").write_text("n,b,y,job\n1.0,0.5,,007\n2.0,0.5,9,008\n3.0,0.25,,009\n")
+    sheet = pd.read_csv(path, dtype={"job": str})
+    for given in ({"start": sheet}, {"path": path}):
+        table = fs.campaign(lambda n, b: {"y": len(range(n))}, {"n": (1, 9, 1), "b": (0, 1)}, 3, minimize="y", **given)
+        assert dict(zip(table["job"], table["y"], strict=True)) == {"007": 1, "008": 9, "009": 3}
+
+
+def test_readings_beside_a_word_in_start_are_not_run_again():
+    start = pd.DataFrame({"a": [0.1, 0.9, 0.5], "b": 0.2, "y": ["7", "8.5", "failed"], "failed": [False, False, True]})
+    assert fs.campaign(bowl, SQUARE, 4, start=start, minimize="y")["y"][:2].tolist() == [7, 8.5]
+
+
+def test_with_no_goals_other_columns_of_start_are_not_asked_of_the_simulator():
+    table = fs.campaign(bowl, SQUARE, 6, start=pd.DataFrame({"a": [0.1, 0.9], "b": 0.2, "y": [1, 2], "job": [7, 8]}))
+    assert not table["failed"].any()
+
+
+def test_failed_settings_are_not_run_again():
+    table = fs.campaign(lambda a, b: None, {"a": [1, 2], "b": ["A", "B"]}, 9, batch=3, minimize="y")
+    assert len(table) == len(table.drop_duplicates(["a", "b"])) == 4

@@ -229,3 +229,11 @@ def test_without_bounds_suggestions_stay_near_inputs_that_varied_together():
     assert 0.08 < (near["a"] - near["b"]).item() < 0.3
     assert codes(near) == ["near-the-runs"]
     assert fs.suggest(model, bounds=SQUARE, maximize="y").eval("a - b").item() > 0.5
+
+
+def test_candidates_keep_to_a_stated_total():
+    model, goals = fit(spread(8)), {"mixture": {("a", "b"): 1}, "minimize": "y"}
+    candidates = pd.DataFrame({"a": [0.3, 0.33, 0.9], "b": [0.6, 0.66, 0.1]})
+    assert set(fs.suggest(model, 2, candidates=candidates, **goals).index) == {1, 2}
+    with pytest.raises(ValueError, match=r"none of the 1 is within 'a \+ b = 1'"):
+        fs.suggest(model, candidates=candidates[:1], **goals)
