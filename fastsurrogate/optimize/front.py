@@ -42,8 +42,10 @@ class Front:
         of each one's first row.
     skipped, evaluated, feasible, pruned : int
         How many settings were unlike any run, how many were predicted, how many of those met the limits, and how many
-        were proved by bounds to be infeasible or dominated. ``skipped + evaluated + pruned`` is a grid's size. Under
-        `confidence` on a large grid, `feasible` is estimated from a fixed sample.
+        were proved by bounds to be infeasible or dominated. ``skipped + evaluated + pruned`` is a grid's size.
+    feasible_is_estimate : bool
+        Whether `feasible` comes from a fixed sample, as it does under `confidence` on a large grid unless
+        ``prune=False``. The front itself is exact.
     infeasible_levels : dict
         Why each level of `by` that has no front was left out.
     notices : list of Notice
@@ -62,6 +64,7 @@ class Front:
     skipped: int
     feasible: int
     pruned: int
+    feasible_is_estimate: bool
     infeasible_levels: dict[Level | None, str]
     search: Search
     notices: list[Notice]
@@ -118,7 +121,8 @@ class Front:
         return len(self.table)
 
     def __repr__(self) -> str:
-        counts = f"{self.evaluated:,} evaluated, {self.skipped:,} skipped, {self.feasible:,} feasible"
+        about = "about " * self.feasible_is_estimate
+        counts = f"{self.evaluated:,} evaluated, {self.skipped:,} skipped, {about}{self.feasible:,} feasible"
         counts += f", {self.pruned:,} pruned" * bool(self.pruned)
         lines = [f"Front of {len(self):,} point{'s' * (len(self) != 1)} ({counts})", self.picks.to_string()]
         return "\n".join(lines + [f"{level}: {reason}" for level, reason in self.infeasible_levels.items()])
@@ -132,6 +136,7 @@ class Outcome(NamedTuple):
     skipped: int
     feasible: int
     pruned: int = 0
+    feasible_is_estimate: bool = False
 
 
 def assemble(
@@ -152,7 +157,9 @@ def assemble(
         picked[level], start = [start + pick for pick in _picks(objectives, goals.signs)], start + own.shape[1]
     rows = [row for own in picked.values() for row in own]
     labels = [k if goals.by is None else f"{k} for {level}" for level in fronts for k in (*goals.labels, "knee")]
-    evaluated, skipped, feasible, pruned = map(sum, zip(*(one[1:] for one in outcomes.values()), strict=True))
+    evaluated, skipped, feasible, pruned, estimates = map(
+        sum, zip(*(one[1:] for one in outcomes.values()), strict=True)
+    )
     reasons = {level: str(error) for level, error in failures.items()}
     notices = [*problem.notices, *cautions(problem, batch.take(rows, axis=1), labels)]
     announce(*notices)
@@ -163,6 +170,7 @@ def assemble(
         skipped,
         feasible,
         pruned,
+        bool(estimates),
         reasons,
         search,
         notices,

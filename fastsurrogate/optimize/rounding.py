@@ -34,10 +34,16 @@ class Dial:
         ]
 
     def rounded(self) -> Floats:
-        """The codes. All inputs are first rounded together, since one alone may break a limit that two would keep."""
+        """The codes."""
         codes = self.pick[: self.problem.inputs].copy()
-        if not (rows := [row for row in self._rows if row not in self.space.choices]):
-            return codes
+        if rows := [row for row in self._rows if row not in self.space.choices]:
+            codes = self._round(codes, rows)
+        # A follower such as 100 − 33.3 − 33.3 is as round as the others, but for its last bits.
+        codes[self.problem.followers] = [float(f"{value:.12g}") for value in codes[self.problem.followers]]
+        return codes
+
+    def _round(self, codes: Floats, rows: list[int]) -> Floats:
+        """All inputs are first rounded together, since one alone may break a limit that two would keep."""
         options = np.array([self._roundings(row) for row in rows])
         sides = np.random.default_rng(0).integers(2, size=(len(rows), 1, _COMBINATIONS))
         sides[:, :, 0] = 0
@@ -45,8 +51,6 @@ class Dial:
         codes, first = self._first(codes, rows, together.reshape(len(rows), -1))
         for row, own in zip(rows, options[:, : first // _COMBINATIONS].reshape(len(rows), -1), strict=True):
             codes = self._first(codes, [row], own[None])[0] if len(own) else codes
-        # A follower such as 100 − 33.3 − 33.3 is as round as the others, but for its last bits.
-        codes[self.problem.followers] = [float(f"{value:.12g}") for value in codes[self.problem.followers]]
         return codes
 
     def indifferent(self, codes: Floats) -> Bools:

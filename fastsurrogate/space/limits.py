@@ -24,12 +24,16 @@ _TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "−": "-"})
 
 @dataclass(frozen=True)
 class Limit:
-    """`value` is the "lower" or the "upper" end of what `name` may be, and itself is allowed unless `strict`."""
+    """`value` is the "lower" or the "upper" end of what `name` may be, and itself is allowed unless `strict`.
+
+    A number within `slack` of the value counts as equal to it.
+    """
 
     name: str
     sense: Literal["lower", "upper"]
     value: float
     strict: bool = False
+    slack: float = 0.0
 
     @property
     def sign(self) -> float:
@@ -39,7 +43,9 @@ class Limit:
     @property
     def last(self) -> float:
         """The last number that is allowed."""
-        return math.nextafter(self.value, -self.sign * math.inf) if self.strict else self.value
+        if self.strict:
+            return math.nextafter(self.value - self.sign * self.slack, -self.sign * math.inf)
+        return self.value + self.sign * self.slack
 
     def __str__(self) -> str:
         return f"{self.name} {'<' if self.sense == 'upper' else '>'}{'' if self.strict else '='} {self.value:.15g}"
@@ -77,7 +83,8 @@ def parse_limit(text: str, known: list[str]) -> list[Limit]:
         ]
         if len({limit.sense for limit in limits}) == len(limits) and all(math.isfinite(one.value) for one in limits):
             return limits
-    raise ValueError(f"cannot read the limit {text!r}; write it like 'Ra <= 8', '4 <= Ra <= 8' or 'a + b > 1'")
+    hint = "; for one value, use a target, or fix an input with bounds" * ("=" in text and not set(text) & set("<>"))
+    raise ValueError(f"cannot read the limit {text!r}; write it like 'Ra <= 8', '4 <= Ra <= 8' or 'a + b > 1'{hint}")
 
 
 def known_name(text: str, known: list[str]) -> str | None:

@@ -26,6 +26,7 @@ class Space:
     `trees` has formulas by row, each after those that it reads. Rows past the inputs are quantities that only limits
     and other formulas use, and `rows` names all. An input with a formula is one of the `followers`, as is the last
     part of each total; the others are `free`. `choices` has the ascending codes of each input with listed values.
+    The input `by`, whose values are searched one at a time, is never a last part.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Space:
         limits: Sequence[Limit] = (),
         trees: Mapping[int, Tree] | None = None,
         rows: Sequence[str] | None = None,
+        by: str | None = None,
     ) -> None:
         self.factors, self.names, self.rows = factors, factors.names, list(rows or factors.names)
         self.domains = {name: domains[name] for name in self.names}
@@ -49,7 +51,7 @@ class Space:
         self.lower, self.upper = np.array(ends, dtype=np.float64).T.copy()
         self._logs = {row: one for row, one in enumerate(each) if one.in_logs}
         self.limits, self.trees = list(limits), dict(trees or {})
-        self.totals = [total.in_order(each) for total in totals]
+        self.totals = [total.in_order(each, self.names.index(by) if by in self.names else None) for total in totals]
         for total in self.totals:
             total.check(self.names, each)
             taken = sources_of([row for row in self.trees if row < len(each)], self.trees)
@@ -132,7 +134,7 @@ class Space:
             if snapping and row < len(self.names):
                 allowed = self._nearest_allowed(row, values)
                 off = np.nan if row in self.choices else values
-                values[:] = np.where(np.abs(values - allowed) <= self._slack[row], allowed, off)
+                values[:] = np.where(np.abs(values - allowed) <= self.slack[row], allowed, off)
 
     def contains(self, codes: Floats) -> Bools:
         """Whether each setting is allowed, up to rounding."""
@@ -141,11 +143,11 @@ class Space:
     def excess(self, codes: Floats) -> Floats:
         """How far each setting is from being allowed, in no particular unit; 0 if it is."""
         batch, excess = self._widened(codes), np.zeros(codes.shape[1])
-        misses = [np.abs(row - self._nearest_allowed(j, row)) - self._slack[j] for j, row in enumerate(codes)]
+        misses = [np.abs(row - self._nearest_allowed(j, row)) - self.slack[j] for j, row in enumerate(codes)]
         for row, tree in self.trees.items():
             tree.evaluate(batch, batch[row])
             if row < len(codes):
-                misses.append(np.abs(batch[row] - codes[row]) - self._slack[row])
+                misses.append(np.abs(batch[row] - codes[row]) - self.slack[row])
         for limit in self.limits:
             slack = 0.0 if limit.strict else 1e-12 * abs(limit.value)
             misses.append(
@@ -197,7 +199,8 @@ class Space:
         return codes, excess
 
     @cached_property
-    def _slack(self) -> Floats:
+    def slack(self) -> Floats:
+        """For each input, how far rounding may put it off an end or a step."""
         size = np.maximum(np.abs(self.lower), np.abs(self.upper))
         spans = np.maximum(self.upper - self.lower, self.factors.upper - self.factors.lower)
         return ROUNDING * np.where(spans > 0, spans, size + 1e-6) + 4 * np.spacing(size)

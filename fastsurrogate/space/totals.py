@@ -21,13 +21,13 @@ class Total(NamedTuple):
     rows: tuple[int, ...]
     value: float
 
-    def in_order(self, domains: Sequence[Domain]) -> "Total":
+    def in_order(self, domains: Sequence[Domain], first: int | None) -> "Total":
         """With the parts from the coarsest steps to the widest free range, so that the last can make up the rest."""
 
-        def freedom(row: int) -> tuple[bool, float, float]:
+        def freedom(row: int) -> tuple[bool, bool, float, float]:
             one = domains[row]
             step = 0.0 if one.values is None else (one.high - one.low) / max(len(one.values) - 1, 1)
-            return one.high > one.low, -step, one.high - one.low
+            return row != first, one.high > one.low, -step, one.high - one.low
 
         return Total(tuple(sorted(self.rows, key=freedom)), self.value)
 

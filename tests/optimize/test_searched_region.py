@@ -8,6 +8,7 @@ from reference import pareto
 
 import fastsurrogate as fs
 from fastsurrogate.notices import collecting
+from fastsurrogate.optimize.advice import advise
 
 GOALS = {"minimize": "u", "maximize": "v"}
 
@@ -67,6 +68,35 @@ def test_unlike_steps_and_a_grid_made_by_hand_keep_the_total(lattice):
         front = fs.sweep(lattice, maximize=["a", "b", "c"], **search)
         assert set(map(tuple, front.table[list("abc")].to_numpy())) == recipes
     assert front.skipped + front.evaluated == grid.size
+
+
+@pytest.mark.parametrize("search", [fs.sweep, fs.optimum])
+@pytest.mark.parametrize("by", "abc")
+def test_any_part_of_a_mixture_can_have_a_front_for_each_value(lattice, search, by):
+    front = search(lattice, bounds=dict.fromkeys("abc", (0, 100, 50)), by=by, maximize="u")
+    assert front.table[by].tolist() == [0, 50, 100]
+    assert (front.table[list("abc")].sum(axis=1) == 100).all()
+
+
+@pytest.mark.parametrize("scattered", ["a", "b", "c", "ac", "abc"])
+def test_a_mixture_keeps_its_total_whichever_parts_scatter(lattice, scattered):
+    define = {"off": "abs(a + b + c - 100)"} | {f"var_{k}": f"({k} - 30)^2" for k in "ab"} | {"var_c": "(c - 40)^2"}
+    goals = {"define": define, "minimize": list(define), "tolerance": dict.fromkeys(scattered, 3)}
+    pick = fs.sweep(lattice, bounds={"a": 30, "b": 30}, **goals).table.iloc[0]
+    assert pick.off < 1e-12
+    assert [pick[f"var_{k}"] for k in scattered] == pytest.approx([6 if scattered == "abc" else 9] * len(scattered))
+
+
+def test_the_last_part_is_shown_as_round_as_the_others(mixture):
+    front = fs.sweep(mixture(), bounds={"a": 0.4, "b": 0.3}, maximize="u")
+    assert advise(front).table.c.iloc[0] == 0.3
+
+
+@pytest.mark.parametrize("search", [fs.sweep, partial(fs.sweep, prune=True), fs.optimum])
+@pytest.mark.parametrize(("limit", "b"), [("a + b <= 0.3", 0.2), ("a + b < 0.8", 0.6), ("b <= 0.3 - a", 0.2)])
+def test_steps_that_land_on_a_limit_count_as_typed(search, limit, b):
+    model = plane(pd.DataFrame(itertools.product([0, 1], repeat=2), columns=["a", "b"]))
+    assert search(model, bounds={"a": 0.1, "b": (0, 1, 0.1)}, maximize="v", limits=limit).table.b[0] == b
 
 
 def test_a_total_that_the_bounds_cannot_meet_is_named(lattice):

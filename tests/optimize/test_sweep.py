@@ -286,6 +286,11 @@ def test_confidence_on_a_large_grid_gives_the_exact_front_from_few_standard_devi
     assert np.array_equal(front.table[["u", "v", "w"]], held[fs.pareto_mask(held[:, :2] * [-1, 1])])
     assert front.feasible == pytest.approx(len(held), rel=0.03)
     assert sum(judged) < len(held) / 10
+    assert front.feasible_is_estimate
+    assert f"about {front.feasible:,} feasible" in repr(front)
+    counted = fs.sweep(plant_model, grid, confidence=0.9, prune=False, **goals)
+    assert (counted.feasible, counted.feasible_is_estimate) == (len(held), False)
+    assert counted.table.equals(front.table)
 
 
 def test_a_batch_of_many_formulas_is_cut_up_for_the_same_front(edm_ml, edm_goals):

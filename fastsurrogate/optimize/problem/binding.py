@@ -60,7 +60,8 @@ def search_space(
     given = read_totals(mixture, factors)
     found = [total for total in region.totals if not any(set(total.rows) & set(one.rows) for one in given)]
     limits = [limit for limit in goals.limits if names.index(limit.name) in on_inputs]
-    space = Space(factors, domains, given + found, limits, {k: trees[k] for k in trees if k in on_inputs}, names)
+    formulas = {row: tree for row, tree in trees.items() if row in on_inputs}
+    space = Space(factors, domains, given + found, limits, formulas, names, goals.by)
     if not space.free:
         raise ValueError("define leaves no input to search")
 

@@ -1,6 +1,7 @@
 """The inputs, responses and defined quantities of a search, and how each is worked out."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -20,6 +21,8 @@ from .regions import SharedRegion
 from .scatter import Scatter
 
 _SAMPLE = 128
+# As a share of a formula's size.
+_FORMULA_ROUNDING = 1e-13
 
 
 class Quantities:
@@ -60,6 +63,7 @@ class Quantities:
         self.scatter = Scatter(self.space, self.goals.tolerance) if self.goals.tolerance else None
         if self.scatter:
             self.scatter.refine(self._sample, self._outputs(self.needed), partial(self.predict_at, rows=self.needed))
+        self.limits[: len(self.goals.limits)] = map(self._as_typed, self.goals.limits)
 
     @cached_property
     def restricted(self) -> bool:
@@ -164,6 +168,13 @@ class Quantities:
         for row, tree in self.trees.items():
             if row in rows:
                 tree.evaluate(batch, batch[row])
+
+    def _as_typed(self, limit: Limit) -> Limit:
+        """A formula of listed values can land right on its limit, and 0.1 + 0.2 must then count as 0.3."""
+        row = self.names.index(limit.name)
+        if row in self.trees and self.sources([row]) <= self.trees.keys() | self.space.choices.keys():
+            return replace(limit, slack=_FORMULA_ROUNDING * max(abs(limit.value), float(self.spreads[row])))
+        return limit
 
     @cached_property
     def _sample(self) -> Floats:

@@ -51,10 +51,18 @@ class Scatter:
         """(inputs, q), for the first rows of these standard normal nodes."""
         offsets = np.zeros((len(self.space.names), nodes.shape[1]))
         offsets[self.rows] = self.stds[:, None] * nodes[: len(self.rows)]
+        for total in self.space.totals:
+            # A model knows nothing off the total. If the last part scatters, others must make up for it.
+            if last := [
+                row for row in total.rows if row in self.rows and self.space.trees.get(row) == total.remainder(row)
+            ]:
+                others = [row for row in total.rows if row not in self.rows] or list(total.rows)
+                offsets[others] -= offsets[list(total.rows)].sum(axis=0) / len(others)
+                offsets[last] = 0.0
         return offsets
 
     def around(self, batch: Floats, offsets: Floats) -> Floats:
-        """A batch with each setting at each offset, setting after setting. Followers follow, then scatter too."""
+        """A batch with each setting at each offset, setting after setting. Defined inputs follow, then scatter."""
         inputs, count = len(offsets), batch.shape[1]
         wide = np.empty((len(batch), count * offsets.shape[1]))
         np.add(batch[:inputs, :, None], offsets[:, None], out=wide[:inputs].reshape(inputs, count, -1))

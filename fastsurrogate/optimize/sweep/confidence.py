@@ -5,8 +5,7 @@ import math
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
-from ..._parallel import parallel_map
+from ..._arrays import Floats
 from ...models.predictive import standard_quantile
 from ..pareto.archive import Points
 from ..pareto.dominance_filter import DominanceFilter, Screening
@@ -21,7 +20,6 @@ _WORTH_FILTER, _EXACT_COUNT = 6e5, 1.5e7
 _COUNTING_SHARE, _LARGEST_SAMPLE = 0.05, 2**18
 # In each round, one in so many of the points is judged beside those that are non-dominated.
 _STEPS = (256, 32, 8, 2)
-_PIECE_COST = 2e6
 
 
 def confident(scan: Scan, points: Points) -> Points:
@@ -36,9 +34,9 @@ def confident(scan: Scan, points: Points) -> Points:
         tried = np.zeros(len(points.keys), dtype=bool)
         tried[::step] = tried[nondominated(points.values[:objectives], points.keys)] = True
         some, points = points.take(np.flatnonzero(tried)), points.take(np.flatnonzero(~tried))
-        found.append(some.take(np.flatnonzero(_holds(scan, some.keys))))
+        found.append(holding(scan, some))
         points = points.take(DominanceFilter(found[-1].values[:objectives]).survivors(points.values))
-    return Points.joined([*found, points.take(np.flatnonzero(_holds(scan, points.keys)))])
+    return Points.joined([*found, holding(scan, points)])
 
 
 def sampling_stride(scan: Scan, points: float, cost: float) -> int:
@@ -53,21 +51,11 @@ def sampling_stride(scan: Scan, points: float, cost: float) -> int:
     return next(stride for stride in itertools.count(least) if math.gcd(stride, 2 * scan.size) == 1)
 
 
-def share_that_holds(scan: Scan, layout: Screening, sample: Ints) -> tuple[int, int]:
-    """Of these grid points, how many hold with the confidence, and how many pass the `layout`."""
-    problem, no_filter = scan.problem, DominanceFilter(np.empty((len(layout.signs), 0)))
-
-    def count(numbers: Ints) -> tuple[int, int]:
-        passing = no_filter.screen(problem.evaluate(scan.settings(numbers)), layout)[1]
-        return int(np.count_nonzero(_holds(scan, numbers[passing]))), len(passing)
-
-    pieces = np.array_split(sample, max(math.ceil(len(sample) * confidence_cost(problem) / _PIECE_COST), 1))
-    held, passing = np.sum(parallel_map(count, pieces), axis=0).tolist()
-    return held, passing
-
-
-def _holds(scan: Scan, numbers: Ints) -> Bools:
-    return scan.problem.confident(scan.settings(numbers)) if len(numbers) else np.zeros(0, dtype=bool)
+def holding(scan: Scan, points: Points) -> Points:
+    """All those of the points that hold with the confidence."""
+    if not len(points.keys):
+        return points
+    return points.take(np.flatnonzero(scan.problem.confident(scan.settings(points.keys))))
 
 
 def narrowed_layout(scan: Scan) -> Screening:

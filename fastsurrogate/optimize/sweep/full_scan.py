@@ -15,7 +15,7 @@ from ..infeasible import closest
 from ..pareto.archive import Archive, Points
 from ..pareto.dominance_filter import DominanceFilter
 from .confidence import sampling_stride
-from .costs import scan_cost
+from .costs import confidence_cost, scan_cost
 from .scanning import Scan, Scanner
 from .selection import Counts, Intake, Selector
 
@@ -30,10 +30,15 @@ _LIMIT_VALUES, _CANDIDATES = 2**18, 4096
 
 
 class FullScan:
-    """`cost` is roughly its nanoseconds on one core. Progress comes in `steps`. It pickles."""
+    """`cost` is roughly its nanoseconds on one core. Progress comes in `steps`. It pickles.
 
-    def __init__(self, scan: Scan, selector: Selector) -> None:
-        self.scan, self.selector, self.cost, self.steps = scan, selector, scan_cost(scan), scan.steps
+    With `count_all`, the feasible points are counted exactly under `confidence` too, however dear that is.
+    """
+
+    def __init__(self, scan: Scan, selector: Selector, count_all: bool = False) -> None:
+        self.scan, self.selector, self.steps = scan, selector, scan.steps
+        self.cost = scan_cost(scan) + count_all * scan.size * confidence_cost(scan.problem)
+        self._stride = 1 if count_all else sampling_stride(scan, scan.size, self.cost)
 
     def run(self, archive: Archive, executor: Executor | None, advance: Callable[..., None]) -> Counts:
         if executor:
@@ -72,7 +77,7 @@ class FullScan:
         dominance_filter: DominanceFilter | None = None,
     ) -> Counts:
         """Offer the archive the feasible points of these steps that pass `dominance_filter`, by default its own."""
-        intake = Intake(self.selector, archive, sampling_stride(self.scan, self.scan.size, self.cost))
+        intake = Intake(self.selector, archive, self._stride)
         for predicted in scanner.predictions(steps, advance):
             intake.offer(predicted, dominance_filter or archive.dominance_filter)
         return intake.finish()

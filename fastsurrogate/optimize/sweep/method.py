@@ -46,7 +46,7 @@ def choose(scans: list[Scan], prune: Prune, resolution: float | None, planning: 
     """A method for each level's scan. At most about `planning` nanoseconds go into estimates."""
     methods = []
     for scan in scans:
-        full, boxes = FullScan(scan, selector := Selector(scan)), None
+        full, boxes = FullScan(scan, selector := Selector(scan), count_all=not prune), None
         if resolution is not None:
             # Thinned fronts merge only if the boxes are fixed beforehand.
             (outline := Outline(scan, selector)).grow(_BOXES_EFFORT)

@@ -58,6 +58,7 @@ def sweep(
     prune : "auto", True or False
         Whether to pass over boxes of the grid that bounds prove infeasible or dominated. The front is the same, bit
         for bit. "auto" scans a small grid in full. A large one is scanned in any case where that is quicker.
+        False also counts the feasible points exactly under `confidence`, which is slow.
     executor : concurrent.futures.Executor, optional
         Spreads the work over its workers, with the same result.
     **goals
@@ -104,7 +105,8 @@ def sweep(
                 batch = scan.restored(archive.front())
                 del archive
                 feasible = selector.feasible(counts, batch.shape[1])
-                outcomes[level] = Outcome(batch, evaluated, scan.size - evaluated - pruned, feasible, pruned)
+                skipped, estimated = scan.size - evaluated - pruned, bool(counts.sample and feasible)
+                outcomes[level] = Outcome(batch, evaluated, skipped, feasible, pruned, estimated)
                 room -= batch.shape[1]
         failures = {level: _explain(methods[level], one) for level, one in outcomes.items() if not one.feasible}
         return assemble(problem, "grid", outcomes, failures)

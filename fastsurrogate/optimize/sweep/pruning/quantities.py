@@ -145,7 +145,7 @@ class Quantities:
             if row in self._early:
                 ends[:, row] = tree_ends(tree, ends)
             if snapping and row < self.problem.inputs:
-                low, high = own = ends[:, row] + 2 * space._slack[row] * np.array([[-1.0], [1.0]])
+                low, high = own = ends[:, row] + 2 * space.slack[row] * np.array([[-1.0], [1.0]])
                 overlaps = (low <= space.upper[row]) & (high >= space.lower[row])
                 ends[:, row] = np.where(overlaps, own.clip(space.lower[row], space.upper[row]), own)
 
