@@ -1,4 +1,4 @@
-"""Tables on their way in and out: files, factors, runs and grids.
+"""The user's table, checked: factors, readings and runs.
 
 Settings take three forms. A *table* has the user's names and levels. *Points* are the user's (m, d) float array,
 in which a level that is a number is given by value and any other by its index. *Codes* are the (d, m) array that

@@ -13,6 +13,7 @@ from ..data.factors import Factors
 from ..io.atomic import atomic
 from ..io.sheet_writing import Exact
 from ..models.base import Model
+from ..models.registry import family_of
 from ..models.surrogate import FittedResponse, Surrogate
 from .cells import Cells, formula
 from .evaluation import Evaluation, std_size
@@ -65,7 +66,7 @@ def export_workbook(model: Model, path: str | PathLike[str]) -> None:
             f"the workbook would have {cells:,} cells, and the limit is {MAX_CELLS:,}; export model.compact()"
         )
     with atomic(path) as temporary, xlsxwriter.Workbook(temporary) as book:
-        _Front(book, surrogate, type(model).__name__, _with_intervals(surrogate, MAX_CELLS - cells)).write()
+        _Front(book, surrogate, family_of(model).title, _with_intervals(surrogate, MAX_CELLS - cells)).write()
 
 
 def _with_intervals(surrogate: Surrogate, spare_cells: float) -> set[str]:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..assess.cross_validation import cross_validate
 from ..models.base import Model
+from ..models.registry import family_of
 from ..models.validation import Validation
 from ..notices import Notice, announce
 from ..optimize.front import Front
@@ -15,8 +16,6 @@ from .next_runs import next_runs_records, next_runs_table
 from .recommendations import Recommendations
 from .records import Record, model_record, notice_records, validation_record
 from .tables import Table
-
-_FAMILIES = {"GaussianProcess": "Gaussian process", "LSSVM": "LS-SVM", "ResponseSurface": "Response surface"}
 
 
 class Findings:
@@ -82,14 +81,14 @@ def validated(model: Model, folds: int | None = None) -> Validation | None:
 
 
 def _described(model: Model) -> list[str]:
-    training, levels, family = model._training, model.levels_, type(model).__name__
+    training, levels, family = model._training, model.levels_, family_of(model).title
     kinds = {name: counted(len(own), "level") for name, own in levels.items()} | dict.fromkeys(
         model.log_inputs_, "in logs"
     )
     inputs = [f"{name} ({kinds[name]})" if name in kinds else name for name in model.inputs_]
     rows = f"{training.rows:,} rows in " if training.rows > training.run_count else ""
     sentences = [
-        f"{_FAMILIES.get(family, family)} of {', '.join(model.responses_)} on {', '.join(inputs)}, "
+        f"{family} of {', '.join(model.responses_)} on {', '.join(inputs)}, "
         f"from {rows}{counted(training.run_count, 'run')}."
     ]
     scales: dict[str, list[str]] = {}

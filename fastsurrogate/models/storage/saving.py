@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...io.atomic import atomic
 from ..parameters import Parameters
-from ..registry import BY_NAME
+from ..registry import family_of
 from ..surrogate import Surrogate
 
 FORMAT, VERSION = "fastsurrogate model", 2
@@ -23,7 +23,7 @@ def save(
     model: Parameters, surrogate: Surrogate, assumed_ends: list[tuple[bool, bool]], path: str | PathLike[str]
 ) -> None:
     training = surrogate.training
-    family = next(kind for kind in type(model).__mro__ if kind.__name__ in BY_NAME)
+    family = family_of(model).model_class()
     document = {
         "format": FORMAT,
         "version": VERSION,
