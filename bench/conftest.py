@@ -12,7 +12,7 @@ from tables import Case, load
 
 PACKAGES = (
     *("fastsurrogate", "numba", "numpy", "scipy", "pandas", "pymoo", "moocore", "scikit-learn"),
-    *("jax", "pylibkriging", "egobox", "paretoset", "pyoperon", "botorch"),
+    *("jax", "pylibkriging", "egobox", "paretoset", "pyoperon", "botorch", "gpytorch", "smt", "optuna", "pyoptex"),
 )
 # Rounds are added until about this many seconds are spent on a case.
 BUDGET = 2.0

@@ -1,7 +1,7 @@
 """Run the benchmarks and rewrite the manual's results table, or compare two saved runs.
 
 python bench/results.py run results.json [pytest options, such as --tables=FOLDER]
-python bench/results.py write results.json
+python bench/results.py write results.json [more.json ...]
 python bench/results.py compare before.json after.json
 """
 
@@ -18,6 +18,16 @@ BENCH = Path(__file__).parent
 MANUAL = BENCH.parent / "docs" / "benchmarks.md"
 # Repeated runs on a shared machine differ by nearly this factor.
 REGRESSION = 1.4
+
+# The manual's sections, each with the benchmark files that fill it.
+SECTIONS = {
+    "Accuracy": ("accuracy", "simulators", "awkward_readings", "assumptions"),
+    "Fitting": ("fitting", "formulas", "large_tables"),
+    "Predicting": ("prediction", "export"),
+    "Searching": ("search", "pruning", "optimum", "recommendations"),
+    "Planning runs": ("designs", "design_quality", "suggestions", "suggestion_speed"),
+    "The command line, files and figures": ("command_line", "pictures"),
+}
 
 Row = dict[str, Any]
 
@@ -54,13 +64,19 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, Row]]:
     return run["machine_info"], {one["fullname"]: one["extra_info"] for one in run["benchmarks"]}
 
 
-def write(path: Path) -> None:
-    machine, rows = _read(path)
+def write(paths: list[Path]) -> None:
+    """A case in a later file replaces the same case in an earlier one."""
+    runs = [_read(path) for path in paths]
+    machine, rows = runs[-1][0], {name: row for _, own in runs for name, row in own.items()}
+    sections = []
+    for title, files in SECTIONS.items():
+        own = [row for file in files for name, row in rows.items() if f"test_{file}.py::" in name]
+        sections += [f"### {title}\n\n{table(own)}\n"] if own else []
     versions = ", ".join(f"{name} {version}" for name, version in machine["versions"].items())
     cpu = machine["cpu"]
     vectors = ", AVX-512" if "avx512f" in cpu.get("flags", ()) else ""
     setting = f"{cpu['brand_raw']}, {cpu['count']} cores{vectors}; Python {machine['python_version']}"
-    results = f"<!-- results -->\n{setting}, {versions}.\n\n{table(rows.values())}\n<!-- end -->"
+    results = "\n".join([f"<!-- results -->\n{setting}, {versions}.\n", *sections, "<!-- end -->"])
     page = MANUAL.read_text(encoding="utf-8")
     MANUAL.write_text(re.sub(r"(?s)<!-- results -->.*?<!-- end -->", lambda _: results, page), "utf-8")
 
@@ -84,8 +100,8 @@ def main() -> int:
     parser.add_argument("action", choices=["run", "write", "compare"])
     parser.add_argument("files", nargs="+", type=Path)
     arguments, pytest_options = parser.parse_known_args()
-    if len(arguments.files) != (2 if arguments.action == "compare" else 1):
-        parser.error("compare takes two files; run and write take one")
+    if len(arguments.files) != {"compare": 2, "run": 1}.get(arguments.action, len(arguments.files)):
+        parser.error("compare takes two files, and run takes one")
     if arguments.action == "compare":
         worse = regressions(*(_read(path)[1] for path in arguments.files))
         print("\n".join(worse) or "No regressions.")
@@ -94,7 +110,7 @@ def main() -> int:
         pytest = [sys.executable, "-m", "pytest", str(BENCH), f"--benchmark-json={arguments.files[0]}"]
         if status := subprocess.call([*pytest, "--benchmark-quiet", *pytest_options]):
             return status
-    write(arguments.files[0])
+    write(arguments.files)
     return 0
 
 
