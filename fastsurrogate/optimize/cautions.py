@@ -29,7 +29,7 @@ def cautions(problem: Problem, picks: Floats, labels: list[str]) -> Iterator[Not
         yield Notice(
             "region-edge",
             f"The edge of the region of the runs holds back {', '.join(held)}: the model predicts better settings just "
-            "beyond it, unlike any run. Make runs there, or set extrapolate to see them.",
+            "beyond it, unlike any run. Make runs there, or see them with extrapolate=True (--extrapolate).",
         )
 
 
@@ -52,13 +52,15 @@ def _failed_neighbours(problem: Problem, picks: Floats) -> Iterator[Notice]:
     if len(training.failed):
         runs, numbers = run_batch(problem.models, problem)
         # A pending run says nothing yet, and of equally near runs a finished one counts.
-        failed, finished = np.isin(numbers, training.failed), np.isfinite(runs[list(problem.responses)]).any(axis=0)
+        failed = np.isin(numbers, training.failed)
+        finished = np.count_nonzero(np.isfinite(runs[list(problem.responses)]), axis=0) > 0
         runs, picked = (factors.log_inputs.modelled(one[: problem.inputs]) for one in (runs, picks))
         spans, near = np.ptp(runs, axis=1, keepdims=True), set()
         for pick in picked.T[:_MOST_PROBED, :, None]:
             gaps = np.where(factors.categorical[:, None], runs != pick, (runs - pick) / np.where(spans > 0, spans, 1.0))
             squares = np.where(failed | finished, np.nansum(np.square(gaps), axis=0) + ROUNDING * ~finished, np.inf)
-            near |= set() if finished[nearest := squares.argmin()] else {numbers[nearest]}
+            if not finished[nearest := squares.argmin()]:
+                near.add(numbers[nearest])
         if near:
             rows = training.name_rows(np.array(sorted(near)))
             yield Notice("near-failure", f"The run nearest to a pick failed ({rows}), so it may too.", warns=True)

@@ -98,6 +98,12 @@ def _shortfall(excess: Floats) -> Floats:
 
 
 def _remedy(problem: Problem) -> str:
-    if problem.space.totals:
-        return "A mixture's last part must also be within its bounds and on its steps. Set extrapolate to try the rest."
-    return "Set extrapolate to try them."
+    sentences = []
+    for total in problem.space.totals:
+        parts = " + ".join(problem.names[row] for row in sorted(total.rows))
+        runs = [one.value for one in problem.region.totals if set(one.rows) == set(total.rows)]
+        if runs and runs[0] != total.value:
+            sentences.append(f"In the runs {parts} is {runs[0]:g}, and not {total.value:g}.")
+        else:
+            sentences.append(f"That includes those whose bounds and steps do not let {parts} be {total.value:g}.")
+    return " ".join([*sentences, "With extrapolate=True (--extrapolate), settings unlike the runs are tried too."])

@@ -31,6 +31,16 @@ class Total(NamedTuple):
 
         return Total(tuple(sorted(self.rows, key=freedom)), self.value)
 
+    def beside(self, others: Sequence["Total"]) -> "Total | None":
+        """What is left once `others` have fixed the sums of some parts. None if they take its place."""
+        rows, value = set(self.rows), self.value
+        for other in others:
+            if rows & set(other.rows):
+                if not rows > set(other.rows):
+                    return None
+                rows, value = rows - set(other.rows), value - other.value
+        return Total(tuple(sorted(rows)), value)
+
     def remainder(self, row: int) -> Tree:
         """What the other parts leave for this one."""
         return weighted_sum([(-1.0, variable(other)) for other in self.rows if other != row], self.value)

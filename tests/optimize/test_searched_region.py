@@ -104,6 +104,55 @@ def test_a_total_that_the_bounds_cannot_meet_is_named(lattice):
         fs.sweep(lattice, bounds={"a": (60, 80), "b": (50, 70)}, maximize="u")
 
 
+@pytest.mark.parametrize("search", [fs.optimum, *SEARCHES, partial(fs.sweep, points=21, prune=True)])
+@pytest.mark.parametrize("parts", [3, 4])
+def test_a_total_of_some_parts_leaves_the_rest_to_the_others(mixture, search, parts):
+    pick = search(mixture(parts, 2), mixture={("a", "b"): 0.6}, maximize="v").table.iloc[0]
+    assert (pick.a + pick.b, pick[list("abcd")[:parts]].sum()) == pytest.approx((0.6, 1), rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"mixture": {("a", "b", "c"): 90}}, r"In the runs a \+ b \+ c is 100, and not 90"),
+        ({"bounds": {"a": [21, 31], "b": [20, 30], "c": [40, 50]}}, r"do not let a \+ b \+ c be 100"),
+    ],
+)
+def test_a_total_that_leaves_nothing_to_search_is_named(lattice, given, message):
+    with pytest.raises(fs.InfeasibleError, match=message):
+        fs.sweep(lattice, maximize="u", **given)
+
+
+@pytest.mark.parametrize("order", ["abcd", "dbca"])
+def test_a_trace_additive_is_searched_over_its_range(order):
+    random = np.random.default_rng(0)
+    trace = random.uniform(0, 0.2, 30)
+    X = pd.DataFrame(random.dirichlet([2, 2, 2], 30) * (100 - trace[:, None]), columns=list("abc")).assign(d=trace)
+    pick = fs.optimum(plane(X[list(order)]), maximize="d").table.iloc[0]
+    assert (pick.d, pick[list(order)].sum()) == pytest.approx((trace.max(), 100))
+
+
+def test_the_pure_parts_and_their_rounded_centroid_are_a_mixture():
+    X = pd.DataFrame([*np.eye(3), [0.33] * 3], columns=list("abc"))
+    with collecting():
+        table = fs.sweep(plane(X), points=5, maximize=["a", "b", "c"]).table
+    np.testing.assert_allclose(table[list("abc")].sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_composite_design_whose_settings_were_read_back_has_no_far_corners(seed):
+    planned = np.vstack([*itertools.product([-1, 1], repeat=3), 1.68 * np.eye(3), -1.68 * np.eye(3), np.zeros((6, 3))])
+    X = pd.DataFrame(planned + np.random.default_rng(seed).normal(0, 0.02, planned.shape), columns=list("abc"))
+    model = plane(X)
+    assert fs.optimum(model, define={"s": "a + b + c"}, maximize="s").table.s[0] == pytest.approx(3, abs=0.2)
+    assert model.extrapolation(pd.DataFrame([[1.1, 1.1, 0], [0.8, 0, 0]], columns=list("abc"))).max() < 1
+
+
+def test_limits_that_conflict_are_not_said_to_be_met_nowhere(lattice):
+    with pytest.raises(fs.InfeasibleError, match="each can be met, but not all together"):
+        fs.optimum(lattice, limits=["u > 80", "u < 20"])
+
+
 def test_a_total_that_the_runs_do_not_show():
     X = pd.DataFrame(itertools.product([0, 1], repeat=3), columns=list("abc"))
     table = fs.sweep(plane(X), points=5, mixture={("a", "b"): 1.5}, maximize=["u", "v"]).table

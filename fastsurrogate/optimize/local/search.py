@@ -12,7 +12,7 @@ from ...models.base import Model
 from ...space.bounds import Bounds
 from ..front import Front, Outcome, assemble
 from ..goals import GoalKeywords
-from ..infeasible import explain
+from ..infeasible import closest, explain
 from ..problem import Problem
 from .landscape import Landscape, Trials, objective_score
 from .multistart import explore, refine
@@ -76,14 +76,15 @@ def optimum(
         with progress.task("Searching", len(levels)) as advance:
             for level, fixed in levels.items():
                 landscape, random = Landscape(problem, fixed, objective_score(problem, 0)), np.random.default_rng(seed)
-                trials = refine(landscape, explore(landscape, random), random)
+                trials = refine(landscape, sample := explore(landscape, random), random)
                 evaluated, skipped, feasible = landscape.counts.tolist()
                 outcomes[level] = Outcome(
                     trials.batch.take(_surest(problem, trials), axis=1), evaluated, skipped, feasible
                 )
                 if not feasible:
-                    inside = trials.batch.compress(trials.batch[problem.distance] <= problem.largest, axis=1)
-                    failures[level] = explain(problem, inside, skipped, exhaustive=False)
+                    tried = np.hstack([trials.batch, sample.batch])
+                    nearest = tried.take(closest(problem, tried, confident=True), axis=1)
+                    failures[level] = explain(problem, nearest, skipped, exhaustive=False)
                 advance()
         return assemble(problem, "optimum", outcomes, failures)
 

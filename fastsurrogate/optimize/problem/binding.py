@@ -58,16 +58,16 @@ def search_space(
         solved = region.solved([row for row, name in enumerate(factors.names) if domains[name].values is None])
     trees = solved | trees
     given = read_totals(mixture, factors)
-    found = [total for total in region.totals if not any(set(total.rows) & set(one.rows) for one in given)]
+    found = {total: rest for total in region.totals if (rest := total.beside(given))}
     limits = [limit for limit in goals.limits if names.index(limit.name) in on_inputs]
     formulas = {row: tree for row, tree in trees.items() if row in on_inputs}
-    space = Space(factors, domains, given + found, limits, formulas, names, goals.by)
+    space = Space(factors, domains, [*given, *found.values()], limits, formulas, names, goals.by)
     if not space.free:
         raise ValueError("define leaves no input to search")
 
     notices = region.notices if guarded else []
-    for total in found:
-        if any(row in space.followers and row not in trees for row in total.rows):
+    for total, rest in found.items():
+        if any(row in space.followers and row not in trees for row in rest.rows):
             parts = " + ".join(names[row] for row in total.rows)
             text = f"In the runs {parts} is {total.value:g}, so every setting adds up to exactly that."
             notices.append(Notice("dependent-input", text))
@@ -87,7 +87,7 @@ def check_bounds(region: SharedRegion, domains: Mapping[str, Domain]) -> None:
         if beyond and not region.within_range(row, np.array(beyond)):
             raise ValueError(
                 f"the bounds of {name!r}, {span.low:g} to {span.high:g}, go past the training range, "
-                f"{low:g} to {high:g}; set extrapolate to allow that"
+                f"{low:g} to {high:g}; extrapolate=True (--extrapolate) allows that"
             )
 
 

@@ -5,12 +5,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ..._arrays import Bools, Floats
+from ..._arrays import Bools, Floats, Ints
 
 # How often a table of independent inputs is wrongly found to have a dependent pair, by each kind of test.
 _FALSE_ALARMS = 0.005
 # A planned input has few values: a Doehlert design has up to 7.
 _PLANNED_VALUES = 7
+# Where a table has the values that were read back, those of one planned value lie within this share of the range.
+_READ_BACK = 0.05
 # A corner of two inputs' ranges counts as run if a run is within this share of each range.
 _CORNER = 0.1
 _STRONG_CORRELATION = 0.5
@@ -18,7 +20,17 @@ _STRONG_CORRELATION = 0.5
 
 def is_planned(values: Floats) -> bool:
     """Whether an input was set to a few values again and again."""
-    return len(np.unique(values)) <= min(_PLANNED_VALUES, 0.75 * len(values))
+    return bool(_planned_ranks(values).max() + 1 <= min(_PLANNED_VALUES, 0.75 * len(values)))
+
+
+def _planned_ranks(values: Floats) -> Ints:
+    """The rank of each value among the distinct ones. If those are many, but in tight groups, a group counts as one."""
+    distinct, ranks = np.unique(values, return_inverse=True)
+    reach = _READ_BACK * (distinct[-1] - distinct[0])
+    firsts = np.diff(distinct, prepend=-np.inf) > reach
+    groups = np.cumsum(firsts) - 1
+    tight = (distinct - distinct[firsts][groups] <= reach).all()
+    return groups[ranks] if tight and len(distinct) > _PLANNED_VALUES else ranks
 
 
 def linked_groups(settings: Floats, given: list[list[int]]) -> list[list[int]]:
@@ -57,18 +69,18 @@ def _dependent(settings: Floats) -> Bools:
     precision = np.linalg.inv(standard @ standard.T + 1e-9 * np.eye(inputs))
     partial = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
     jointly = telling(partial, count - inputs - 2, pairs) & (np.abs(partial) > _STRONG_CORRELATION)
-    return (paired & ~cornered) | jointly | (_axial(settings, ordered) & ~cornered)
+    return (paired & ~cornered) | jointly | (_axial(settings) & ~cornered)
 
 
-def _axial(settings: Floats, ordered: Floats) -> Bools:
+def _axial(settings: Floats) -> Bools:
     """Where one planned input reached its ends only with another at its middle, as in a composite design.
 
     So few runs do this that no test of chance would notice.
     """
-    count = settings.shape[1]
-    planned = np.count_nonzero(np.diff(ordered), axis=1) < min(_PLANNED_VALUES, int(0.8 * count))
-    at_end = (settings == ordered[:, :1]) | (settings == ordered[:, -1:])
-    off_middle = (settings != ordered[:, count // 2, None]) | at_end
+    ranks, count = np.array([_planned_ranks(values) for values in settings]), settings.shape[1]
+    planned = ranks.max(axis=1) < min(_PLANNED_VALUES, int(0.8 * count))
+    at_end = (ranks == 0) | (ranks == ranks.max(axis=1, keepdims=True))
+    off_middle = (ranks != np.sort(ranks)[:, count // 2, None]) | at_end
     return (at_end.astype(np.float64) @ off_middle.T == 0) & np.outer(planned, planned)
 
 

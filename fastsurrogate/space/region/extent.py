@@ -43,7 +43,9 @@ class Region:
         rows, numeric = self._distinct(), np.flatnonzero(~self.factors.categorical)
         settings = training.codes[:, rows]
         self.totals, stray = find_totals(settings, numeric[np.ptp(settings[numeric], axis=1) > 0].tolist())
-        stray |= strays(training.log_inputs.modelled(settings)[np.setdiff1d(numeric, self._last_parts)])
+        # The widest part of a total is left out. Without a trace additive, the rest would still seem to be tied.
+        self._widest_parts = [max(total.rows, key=lambda row: settings[row].std()) for total in self.totals]
+        stray |= strays(training.log_inputs.modelled(settings)[np.setdiff1d(numeric, self._widest_parts)])
         if len(dropped := self._drop(rows[stray])):
             text = f"The inputs of {training.name_rows(dropped)} are unlike those of all other runs"
             self.notices.append(Notice("stray-run", f"{text}, so searches do not go there. Check them.", warns=True))
@@ -160,14 +162,10 @@ class Region:
     def _numeric(self) -> list[int]:
         return np.flatnonzero(~self.factors.categorical).tolist()
 
-    @property
-    def _last_parts(self) -> list[int]:
-        return [total.rows[-1] for total in self.totals]
-
     @cached_property
     def _varied(self) -> list[int]:
         """The numeric inputs that vary, but for one part of each total."""
-        return [row for row in self._numeric if self.upper[row] > self.lower[row] and row not in self._last_parts]
+        return [row for row in self._numeric if self.upper[row] > self.lower[row] and row not in self._widest_parts]
 
     @cached_property
     def _logs(self) -> LogInputs:

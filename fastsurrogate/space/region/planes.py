@@ -120,7 +120,7 @@ def _constant_sum(parts: Floats) -> tuple[float, Bools] | None:
     sums, count = parts.sum(axis=0), parts.shape[1]
     middle = float(np.median(sums))
     missed = np.abs(sums - middle) > _OFF_TOTAL * middle
-    if middle <= 0 or count < len(parts) + 2 or missed.sum() > count // 8:
+    if middle <= 0 or count <= len(parts) or missed.sum() > count // 8:
         return None
     sums = sums[~missed]
     share = sums.std() / math.sqrt(parts[:, ~missed].var(axis=1).sum() or math.inf)
@@ -129,7 +129,7 @@ def _constant_sum(parts: Floats) -> tuple[float, Bools] | None:
     for whole in _WHOLES:
         if share < _ROUNDED and abs(middle - whole) <= np.ptp(sums) + _EXACT * whole:
             return whole, missed
-    if share > (_CONSTANT if count >= len(parts) + _SPARE_RUNS else _EXACT):
+    if count < len(parts) + 2 or share > (_CONSTANT if count >= len(parts) + _SPARE_RUNS else _EXACT):
         return None
     roundings = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
     return next(one for one in roundings if abs(one - middle) <= np.ptp(sums) + 1e-12 * middle), missed
