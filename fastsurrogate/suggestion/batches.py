@@ -62,6 +62,9 @@ class _Batch:
         has_noise = self.is_informed if history.repeats_differ is None else history.repeats_differ
         repeats = has_noise and self.whole.noise > _SLIGHT_NOISE and not options.is_listed
         self.barred = history.failed if repeats else np.hstack((history.failed, history.finished))
+        # Where the model takes the runs for noisy, one just beside them is a repeat in all but name.
+        is_in_doubt = history.repeats_differ is None and not self.is_informed and self.whole.noise > _SLIGHT_NOISE
+        self._same = _APART if is_in_doubt else _SAME
 
     def add(self, setting: Floats) -> None:
         self.ahead = np.hstack((self.ahead, setting))
@@ -93,7 +96,7 @@ class _Batch:
         options, ahead, score = self.options, self.ahead, partial(acquisition.score, daring=daring)
         ranges = np.minimum(options.ranges(ahead), np.inf if corners is None else np.diff(corners))
         taken = np.hstack((ahead, self.barred))
-        apart = np.hstack((ranges * min(_APART, 0.25 / (ahead.shape[1] + 1)), _SAME * options.ranges(self.barred)))
+        apart = np.hstack((ranges * min(_APART, 0.25 / (ahead.shape[1] + 1)), self._same * options.ranges(self.barred)))
         setting = _best_new(*options.scored(score, acquisition.good, corners), taken, apart)
         if setting is None or self.whole.is_exact or options.is_listed:
             return setting

@@ -237,3 +237,9 @@ def test_candidates_keep_to_a_stated_total():
     assert set(fs.suggest(model, 2, candidates=candidates, **goals).index) == {1, 2}
     with pytest.raises(ValueError, match=r"none of the 1 is within 'a \+ b = 1'"):
         fs.suggest(model, candidates=candidates[:1], **goals)
+
+
+def test_runs_too_few_to_show_noise_are_not_repeated_in_all_but_name():
+    X = pd.DataFrame({"a": [0.0, 1.0], "b": [0.0, 1.0]})
+    chosen = fs.suggest(fit(X, pd.Series([1.0, 3.0], name="y")), 4, maximize="y")
+    assert cdist(chosen[["a", "b"]], X, "chebyshev").min() > 0.01
