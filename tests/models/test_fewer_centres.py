@@ -100,6 +100,17 @@ def test_a_long_table_uses_every_row_and_has_honest_intervals(low_limits, thread
     np.testing.assert_array_equal(fs.GaussianProcess().fit(X, y).predict(queries), model.predict(queries))
 
 
+@pytest.mark.parametrize("known", [None, 0.1])
+def test_noise_is_no_reason_to_be_surer_of_the_function_than_its_fit_is(low_limits, known):
+    for seed in range(6):
+        random = np.random.default_rng(seed)
+        X = random.random((4000, 2))
+        truth = np.sin(4 * X[:, 0]) * X[:, 1] + X[:, 1] ** 2
+        model = fs.GaussianProcess(noise_std=known).fit(X, truth + random.normal(0, 0.1, 4000))
+        mean, std = model.predict(X, return_std=True, noise=False)
+        assert np.mean(np.abs(mean - truth) < 1.96 * std) > 0.8
+
+
 def test_a_long_table_of_few_settings_is_fitted_exactly(low_limits):
     X, y = table(1000)
     model = fs.GaussianProcess().fit(X.assign(a=X["a"].round(0), b=X["b"].round(0)), y)

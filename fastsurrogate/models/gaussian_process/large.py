@@ -8,16 +8,20 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._parallel import parallel_map
 from ...data.training import Training
+from ..kernel.fit import MAX_ROWS
 from ..kernel.inducing import Solution, pivoted_centres, sampled_rows, solve_inducing
 from ..kernel.replicates import Replicates
 from ..kernel.triangular import tiles
 from ..transforms import Transform
+from .calibration import VarianceCalibration
 from .fit import noise_share
 from .posterior import Posterior
 
 _TUNED_ROWS, _SCOUTED_ROWS = 2000, 40_000
 # The centres are as many as rows × centres² allows.
 _WORK, _MOST_CENTRES = 4e12, 4000
+# Twice the log of a likelihood ratio that chance does not explain.
+_STRONG_EVIDENCE = 10.0
 
 
 def fit_large(
@@ -27,7 +31,7 @@ def fit_large(
     if training.responses[response] in training.pass_fail or training.censoring_of(response).any():
         raise ValueError(
             f"{training.responses[response]!r} has bounds or pass/fail results, which need the exact Gaussian "
-            f"process; use at most 20,000 of the {training.rows:,} rows"
+            f"process; use at most {MAX_ROWS:,} of the {training.rows:,} rows"
         )
     random = np.random.default_rng(0)
     # Whole runs, in an order that does not depend on the table's.
@@ -54,11 +58,7 @@ def fit_large(
     scouted = np.setdiff1d(scouted, sampled)
     inducing = _centres(pilot, replicates, scouted, min(int((_WORK / replicates.count) ** 0.5), _MOST_CENTRES), random)
     solution = solve_inducing(pilot.basis, replicates, pilot.variances, inducing)
-    known = pilot.calibration.known_noise
-    inflation, noise = _calibrated(solution, replicates.share[sampled], min(1 / pilot.variances.signal, 1.0), known)
-    whole.calibration = replace(
-        pilot.calibration, inflation=inflation, noise=pilot.calibration.noise if known else noise, trend=True
-    )
+    whole.calibration = _calibrated(solution, replicates.share[sampled], pilot)
     fitted = whole.on_centres(inducing, np.empty(0)).solve(solution.weights)
     fitted.solver = solution.solver
     return fitted
@@ -74,17 +74,22 @@ def _centres(pilot: Posterior, replicates: Replicates, scouted: Ints, count: int
     return drawn[pivoted_centres(pilot.basis, replicates.codes.take(drawn, axis=1))]
 
 
-def _calibrated(solution: Solution, share: Floats, least: float, known_noise: bool) -> tuple[float, float]:
+def _calibrated(solution: Solution, share: Floats, pilot: Posterior) -> VarianceCalibration:
     """The likeliest inflation of the function's variance, and noise of a row, of those that cover 95% of the sample.
 
-    The sample says nothing of settings far from every row, where the `least` inflation keeps the response's own spread.
+    Noise can hide the function's own error, so the inflation falls below the pilot's only on strong evidence. Even
+    then it keeps the response's own spread far from every row, where the sample says nothing.
     """
+    usual, least = pilot.calibration, min(1 / pilot.variances.signal, 1.0)
     squares, variances = solution.residuals**2, np.maximum(solution.variances, 1e-300)
     needed = squares / 1.96**2
-    if known_noise:
-        return max(float(np.quantile((needed - share) / variances, 0.95)), least), 0.0
+    if usual.known_noise:
+        doubt = (_STRONG_EVIDENCE * 0.95 * 0.05 / len(needed)) ** 0.5
+        likeliest, most = np.quantile((needed - share) / variances, [0.95, min(0.95 + doubt, 1.0)]).tolist()
+        return replace(usual, inflation=max(likeliest, min(usual.inflation, most), least), trend=True)
     inflations = np.geomspace(least, max(np.quantile(needed / variances, 0.95), least), 40)[:, None]
     noises = np.maximum(np.quantile((needed - inflations * variances) / share, 0.95, axis=1, keepdims=True), 0.0)
     totals = inflations * variances + noises * share
-    best = np.argmin(np.mean(squares / totals + np.log(totals), axis=1))
-    return inflations[best].item(), noises[best].item()
+    deviances = np.sum(squares / totals + np.log(totals), axis=1)
+    best = np.argmin(deviances + _STRONG_EVIDENCE * (inflations[:, 0] < usual.inflation))
+    return replace(usual, inflation=inflations[best].item(), noise=noises[best].item(), trend=True)
