@@ -22,7 +22,7 @@ from ..data.factors import Factors
 from .surrogate import Surrogate
 from .transforms import Transform
 
-Point: TypeAlias = ArrayLike | Mapping[str, Any] | pd.Series
+Point: TypeAlias = ArrayLike | Mapping[str, object] | pd.Series
 
 _FLAT = np.empty(0)
 

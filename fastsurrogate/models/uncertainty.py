@@ -1,6 +1,6 @@
 """Standard deviations, intervals, covariances and samples, in the shapes that users get."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -83,7 +83,9 @@ def means_and_covariances(surrogate: Surrogate, X: Data, noise: bool) -> tuple[F
     return for_user(surrogate, means), for_user(surrogate, covariances)
 
 
-def samples(surrogate: Surrogate, X: Data, n: int, noise: bool, random_state: Any) -> Floats:
+def samples(
+    surrogate: Surrogate, X: Data, n: int, noise: bool, random_state: int | np.random.Generator | None
+) -> Floats:
     joint, random = _joint(surrogate, X, noise), np.random.default_rng(random_state)
     check_fits(24.0 * n * len(joint) * len(joint[0].location), f"{n:,} samples", "draw fewer")
     return for_user(surrogate, np.array([one.draws(n, random) for one in joint]))

@@ -148,6 +148,8 @@ def test_other_misuse(edm, edm_ml):
         edm_ml.predictor("Rz")
     with pytest.raises(ValueError, match="only a Gaussian process"):
         fs.LSSVM().fit(*edm).predictor("Ra").std(p.lower)
+    with pytest.raises(ValueError, match="a response surface gives one through"):
+        fs.ResponseSurface().fit(*edm).predictor("Ra").mean_and_std(p.lower)
     with pytest.raises(AttributeError):
         p.lower = p.upper
     with pytest.raises(ValueError, match="read-only"):

@@ -27,7 +27,10 @@ from .jit import if_known
 from .sources import fingerprint
 from .values import INT, emit_call
 
-NO_STD = "only a Gaussian process's predictor gives a standard deviation"
+NO_STD = (
+    "of predictors, only a Gaussian process's gives a standard deviation; "
+    "a response surface gives one through `model.predict(X, return_std=True)`"
+)
 ONLY_ONE = "`{}` needs a predictor of one response, from `model.predictor(name)`; this one has `means`"
 
 _FLAT, _OWNER = types.float64[::1], types.MemInfoPointer(types.voidptr)

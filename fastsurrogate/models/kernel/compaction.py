@@ -19,8 +19,6 @@ _MARGIN = 0.85
 
 # Draws so many settings, as (d, m) modelled codes.
 Draw = Callable[[int], Floats]
-
-
 Fit = TypeVar("Fit", bound=KernelFit)
 
 
@@ -28,11 +26,8 @@ def probes(surrogate: Surrogate) -> Draw:
     """Settings within the searched region. Errors are largest at its edge, so many are on faces and in corners."""
     training, random = surrogate.training, np.random.default_rng(0)
     factors, runs = training.modelled.factors, training.modelled.codes
-    lower, span, counts = (
-        factors.lower[:, None],
-        (factors.upper - factors.lower)[:, None],
-        factors.level_counts[:, None],
-    )
+    lower, counts = factors.lower[:, None], factors.level_counts[:, None]
+    span = factors.upper[:, None] - lower
     in_logs = np.array([[position in training.log_inputs] for position in range(len(runs))])
 
     def draw(count: int) -> Floats:
@@ -77,9 +72,10 @@ def compacted(function: Fit, draw: Draw, tolerance: float) -> Fit:
         if error <= _MARGIN * tolerance:
             while least < count:
                 error, reduced = trial(middle := (least + count) // 2)
-                least, count, best = (
-                    (least, middle, reduced) if error <= _MARGIN * tolerance else (middle + 1, count, best)
-                )
+                if error <= _MARGIN * tolerance:
+                    count, best = middle, reduced
+                else:
+                    least = middle + 1
             return best
         least, count = count + 1, min(2 * count, len(ranked))
     return function
@@ -89,6 +85,7 @@ def _scale(function: KernelFit) -> Callable[[Floats], Floats]:
     """The standard deviation of a new measurement at each setting, or the leave-one-out RMSE at all."""
     least = 1e-12 * function.unit
     if not function.has_std:
+        function.check_exact("compacting an LS-SVM, which goes by its leave-one-out RMSE,")
         measured = function.offset + function.unit * function.replicates.row_target
         error = max(float(np.sqrt(np.mean((function.held_out()[0] - measured) ** 2))), least)
         return lambda codes: np.full(codes.shape[1], error)

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,7 @@ from ...notices import Notice
 from ..base import Model
 from ..surrogate import Surrogate
 from ..validation import Validation, closed_form
-from .compaction import compacted, probes
-from .fit import KernelFit
-
-Fit = TypeVar("Fit", bound=KernelFit)
+from .compaction import Fit, compacted, probes
 
 
 class KernelModel(Model[Fit]):
