@@ -103,7 +103,7 @@ class Loop:
             untried = self.space.table(codes.compress(~matches(codes, known).any(axis=1), axis=1))
             return [run | {NOTE: _SPREAD} for run in untried.drop_duplicates().to_dict("records")]
         model = GaussianProcess(categorical=list(self.space.factors.levels), outliers="keep")
-        failed = table.drop(index=good.index) if len(good) < len(table) else None
+        failed = table[table[FAILED]] if table[FAILED].any() else None
         try:
             with collecting():
                 model.fit(good[inputs], good[wanted].infer_objects())

@@ -11,6 +11,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._settings import listed
@@ -106,9 +107,11 @@ def is_reading(value: object) -> bool:
 
 def _plain(value: Any) -> object:
     """A `Decimal`, and one value in an array or a tensor of any library, become a Python number."""
+    if value is None or value is pd.NA or np.ma.is_masked(value):
+        return math.nan
     with suppress(AttributeError, TypeError, ValueError, RuntimeError):
         return float(value) if isinstance(value, Decimal) else value.item()
-    return math.nan if value is None or value is pd.NA else value
+    return value
 
 
 def _described(error: BaseException) -> str:

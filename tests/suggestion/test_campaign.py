@@ -210,3 +210,13 @@ def test_with_no_goals_other_columns_of_start_are_not_asked_of_the_simulator():
 def test_failed_settings_are_not_run_again():
     table = fs.campaign(lambda a, b: None, {"a": [1, 2], "b": ["A", "B"]}, 9, batch=3, minimize="y")
     assert len(table) == len(table.drop_duplicates(["a", "b"])) == 4
+
+
+def test_a_masked_value_is_no_reading():
+    assert fs.campaign(lambda a, b: {"y": np.ma.masked}, SQUARE, 2, minimize="y")["failed"].all()
+
+
+def test_runs_from_before_a_response_was_recorded_are_not_avoided_as_failures(tmp_path):
+    fs.campaign(bowl, SQUARE, 14, path=tmp_path / "runs.csv", minimize="y")
+    table = fs.campaign(lambda a, b: {"z": bowl(a, b)["y"]}, SQUARE, 28, path=tmp_path / "runs.csv", minimize="z")
+    assert table["z"].min() < -1 + 1e-4
