@@ -98,12 +98,11 @@ def _shortfall(excess: Floats) -> Floats:
 
 
 def _remedy(problem: Problem) -> str:
-    sentences = []
+    sentences, in_runs = [], {frozenset(total.rows): total.value for total in problem.region.totals}
     for total in problem.space.totals:
         parts = " + ".join(problem.names[row] for row in sorted(total.rows))
-        runs = [one.value for one in problem.region.totals if set(one.rows) == set(total.rows)]
-        if runs and runs[0] != total.value:
-            sentences.append(f"In the runs {parts} is {runs[0]:g}, and not {total.value:g}.")
+        if (usual := in_runs.get(frozenset(total.rows), total.value)) != total.value:
+            sentences.append(f"In the runs {parts} is {usual:g}, and not {total.value:g}.")
         else:
             sentences.append(f"That includes those whose bounds and steps do not let {parts} be {total.value:g}.")
     return " ".join([*sentences, "With extrapolate=True (--extrapolate), settings unlike the runs are tried too."])

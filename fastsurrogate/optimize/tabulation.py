@@ -42,7 +42,8 @@ def tabulate(
     if problem.chance.known:
         extras["p_limits"] = problem.chance.probability(batch, predictives)
     if last is None:
-        problem.region.measure(batch, extras.setdefault("extrapolation", batch[problem.distance]), exact=True)
+        problem.measure_distance(batch)
+        extras["extrapolation"] = batch[problem.distance]
     columns, added = problem.columns(batch), {}
     for role, values in {**extras, **(last or {})}.items():
         added[role] = unused_name(role, columns)

@@ -201,7 +201,7 @@ def _stepped(name: str, low: float, high: float, step: float) -> np.ndarray:
     return np.minimum(values, high)
 
 
-def _levels(name: str, bound: Any, factors: Factors) -> Domain:
+def _levels(name: str, bound: object, factors: Factors) -> Domain:
     levels = factors.levels[name]
     if isinstance(bound, tuple) and len(bound) > 1 and not isinstance(levels[0], str | bool):
         span = _numbers(name, bound)

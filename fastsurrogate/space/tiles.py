@@ -66,9 +66,13 @@ class FoldedGrid(Sequence[Tile]):
         """(other axes, columns)."""
         return _codes_over(self.axes[self.leading :], columns)
 
+    def broadcast_codes(self, tile: Tile) -> list[Floats]:
+        """Each axis's codes, as a column or a row that broadcasts to the tile's shape."""
+        return [*self.row_codes(tile.rows)[:, :, None], *self.column_codes(tile.columns)]
+
     def codes(self, tile: Tile, axes: Sequence[int]) -> Floats:
         """The tile's codes on the chosen axes, row after row: (len(axes), points)."""
-        sides = [*self.row_codes(tile.rows)[:, :, None], *self.column_codes(tile.columns)]
+        sides = self.broadcast_codes(tile)
         codes = np.empty((len(axes), *tile.shape))
         for plane, axis in zip(codes, axes, strict=True):
             plane[:] = sides[axis]
@@ -76,7 +80,11 @@ class FoldedGrid(Sequence[Tile]):
 
     def codes_at(self, indices: Ints) -> Floats:
         """The codes of the points with these grid indices: (axes, len(indices))."""
-        return _codes_at(self.axes, indices)
+        codes = np.empty((len(self.axes), len(indices)))
+        for row, axis in zip(codes[::-1], self.axes[::-1], strict=True):
+            indices, position = np.divmod(indices, len(axis))
+            row[:] = axis[position]
+        return codes
 
     def _folded(self, leading: int) -> tuple[int, int]:
         return math.prod(self.shape[:leading]), math.prod(self.shape[leading:])
@@ -89,16 +97,8 @@ class FoldedGrid(Sequence[Tile]):
         return product + _KERNEL_COST / min(columns, _MOST_TILE_COLUMNS) + _KERNEL_COST / reuse
 
 
-def _codes_at(axes: Sequence[Floats], indices: Ints) -> Floats:
-    codes = np.empty((len(axes), len(indices)))
-    for row, axis in zip(codes[::-1], axes[::-1], strict=True):
-        indices, position = np.divmod(indices, len(axis))
-        row[:] = axis[position]
-    return codes
-
-
 def _codes_over(axes: Sequence[Floats], points: range) -> Floats:
-    """`_codes_at` for consecutive points, by repeating values: a division per point can cost more than its mean."""
+    """The codes of consecutive points, by repeating values: a division per point can cost more than its mean."""
     codes, run = np.empty((len(axes), len(points))), 1
     for row, axis in zip(codes[::-1], axes[::-1], strict=True):
         first, skipped = divmod(points.start, run)

@@ -18,7 +18,7 @@ from ..backend.jit import compiled
 from ..backend.lanes import WIDTH, item, load, store
 from ..backend.parts import inlined_part, part
 from ..simd.maths import fma
-from ..trees.interpreter import NODE, _forward_point
+from ..trees.interpreter import NODE, forward_point
 from .standard_errors import BIAS, GAIN, INPUT, IS_LEVEL, SHIFT
 
 # An exchange that leaves less than this share of the determinant would make the design all but singular.
@@ -130,7 +130,7 @@ def _allowed(moves: Moves, point: Floats, partner: int, tape: Floats) -> bool:
     at = 0
     while at < len(moves.limits):
         size = int(moves.limits[at + 1])
-        if not _forward_point(moves.limits, at + 2, size, point, tape) <= moves.limits[at]:
+        if not forward_point(moves.limits, at + 2, size, point, tape) <= moves.limits[at]:
             return False
         at += 2 + size * NODE
     return True

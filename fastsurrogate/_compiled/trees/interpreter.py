@@ -187,7 +187,7 @@ def add_gradients(packed: Floats, largest: int, codes: Floats, out: Floats) -> N
 
 
 @inlined_part
-def _forward_point(packed: Floats, first: int, size: int, code: Floats, values: Floats) -> float:
+def forward_point(packed: Floats, first: int, size: int, code: Floats, values: Floats) -> float:
     value = 0.0
     for node in range(size):
         at = first + node * NODE
@@ -209,7 +209,7 @@ def point_mean(packed: Floats, code: Floats) -> float:
     values, mean, at = on_stack(MAX_NODES), item(packed, 0), 1
     while at < len(packed):
         size = int(item(packed, at + 1))
-        mean = fma(_forward_point(packed, at + 2, size, code, values), item(packed, at), mean)
+        mean = fma(forward_point(packed, at + 2, size, code, values), item(packed, at), mean)
         at += 2 + size * NODE
     return mean
 
@@ -221,7 +221,7 @@ def point_gradient(packed: Floats, code: Floats, out: Floats) -> None:
         out[position] = 0.0
     while first < len(packed):
         size = int(item(packed, first - 1))
-        _forward_point(packed, first, size, code, values)
+        forward_point(packed, first, size, code, values)
         slopes[size - 1] = item(packed, first - 2)
         for node in range(size - 1, -1, -1):
             at = first + node * NODE

@@ -59,10 +59,10 @@ class Landscape:
         for row, code in self.fixed.items():
             batch[row] = code
         problem.confine(batch)
-        problem.follow(batch)
+        self.space.follow(batch)
         batch[problem.distance] = 0.0
         if problem.restricted:
-            problem.region.measure(batch, batch[problem.distance], exact=True)
+            problem.measure_distance(batch)
         terms, outside = self._terms(batch), np.log(np.maximum(batch[problem.distance], 1.0))
         violation = np.maximum(terms[1:], 0.0).sum(axis=0) + outside
         violation[~np.isfinite(batch[problem.objectives]).all(axis=0) | np.isnan(violation)] = np.inf

@@ -1,7 +1,5 @@
 """A `Problem` in pymoo's terms."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -50,7 +48,7 @@ class PymooProblem(BaseProblem):
     def table(self, X: ArrayLike) -> pd.DataFrame:
         """The settings that these rows of variables stand for."""
         batch = self._batch(X)
-        self.problem.follow(batch)
+        self.problem.space.follow(batch)
         return self.problem.factors.table(batch[: self.problem.inputs])
 
     def front(self, X: ArrayLike) -> Front:
@@ -67,6 +65,12 @@ class PymooProblem(BaseProblem):
 
     def nearest_choice(self, column: int, given: Floats) -> Ints:
         return nearest(self.choices[column][0], given)
+
+    def snap(self, X: Floats) -> Floats:
+        """With each variable within its range, and each listed one at its nearest value."""
+        for column, (values, _) in self.choices.items():
+            X[:, column] = values[self.nearest_choice(column, X[:, column])]
+        return X.clip(self.xl, self.xu)
 
     def judge(self, batch: Floats) -> tuple[Floats, Floats, Bools, Bools]:
         """Of an evaluated batch: the objectives, the constraints, and which are like the runs and which feasible."""
@@ -94,7 +98,7 @@ class PymooProblem(BaseProblem):
         self.problem.confine(batch)
         return batch
 
-    def _evaluate(self, X: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
+    def _evaluate(self, X: Floats, out: dict[str, Floats], *args: object, **kwargs: object) -> None:
         batch = self.problem.evaluate(self._batch(X))
         objectives, constraints, inside, feasible = self.judge(batch)
         self._record(batch, objectives, inside, feasible)

@@ -1,7 +1,7 @@
 """NSGA-II, on pymoo, for problems with too many inputs for a grid."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -192,7 +192,7 @@ class _Search(PymooProblem):
         for column, span in self._logs.items():
             runs[:, column] = span.to_unit(runs[:, column])
         runs = np.unique(runs.clip(self.xl, self.xu), axis=0)
-        return _Snap()._do(self, np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
+        return self.snap(np.vstack([first, random.permutation(runs)[:_MOST_RUNS_TO_START]]))
 
     def _batch(self, X: ArrayLike) -> Floats:
         variables = np.array(X, dtype=np.float64)
@@ -214,16 +214,16 @@ class _Search(PymooProblem):
 class _Snap(Repair):
     """Moves each listed variable to its nearest value, so that pymoo recognises duplicates."""
 
-    def _do(self, problem: PymooProblem, X: Floats, **kwargs: Any) -> Floats:
-        for column, (values, _) in problem.choices.items():
-            X[:, column] = values[problem.nearest_choice(column, X[:, column])]
-        return X.clip(problem.xl, problem.xu)
+    def _do(self, problem: PymooProblem, X: Floats, **kwargs: object) -> Floats:
+        return problem.snap(X)
 
 
 class _Mutation(PM):
     """Polynomial mutation seldom moves far enough to reach another level, so levels and listed values also jump."""
 
-    def _do(self, problem: PymooProblem, X: Floats, *args: Any, random_state: Any = None, **kwargs: Any) -> Floats:
+    def _do(
+        self, problem: PymooProblem, X: Floats, *args: object, random_state: np.random.Generator, **kwargs: object
+    ) -> Floats:
         X = super()._do(problem, X, *args, random_state=random_state, **kwargs)
         for column, (values, _) in problem.choices.items():
             rows = np.flatnonzero(random_state.random(len(X)) < 0.5 / max(problem.n_var, 2))

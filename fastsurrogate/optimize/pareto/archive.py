@@ -142,8 +142,6 @@ def boxes_for(resolution: float, front: Floats, sample: Floats) -> Floats:
     origin, span = np.zeros(len(sample)), np.zeros(len(sample))
     for values, share in ((finite, 0.01), (front, 1.0)):
         if values.size:
-            origin, span = (
-                values.min(axis=1),
-                np.where(np.ptp(values, axis=1) > 0, share * np.ptp(values, axis=1), span),
-            )
+            origin, own = values.min(axis=1), np.ptp(values, axis=1)
+            span = np.where(own > 0, share * own, span)
     return np.array([origin, 1 / (resolution * np.where(span > 1e-290, span, 1.0))])

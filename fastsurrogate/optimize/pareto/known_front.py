@@ -49,9 +49,8 @@ class KnownFront:
         points = Points(np.concatenate([one.keys for one in parts]), values)
         points = points.take(nondominated(points.values, points.keys))
         if self.boxes is not None and len(points.keys) > room:
-            points = points.take(
-                np.flatnonzero(type(self)(points, self.boxes, self._rescaled).unbeaten(points.values, points.keys))
-            )
+            whole = type(self)(points, self.boxes, self._rescaled)
+            points = points.take(np.flatnonzero(whole.unbeaten(points.values, points.keys)))
         return type(self)(some_of(points, room), self.boxes, self._rescaled)
 
 

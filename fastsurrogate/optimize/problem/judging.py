@@ -50,8 +50,8 @@ class Problem(Quantities):
 
     def evaluate(self, batch: Floats) -> Floats:
         """Fill in the needed rows and the exact distance, given the free inputs."""
-        self.follow(batch)
-        self.region.measure(batch, batch[self.distance], exact=True)
+        self.space.follow(batch)
+        self.measure_distance(batch)
         self.predict(batch, lazily=False)
         return batch
 

@@ -119,10 +119,6 @@ class Quantities:
         levels, pairs = self.factors.levels, zip(self.names, batch, strict=False)
         return {k: pd.Index(levels[k]).take(row.astype(np.intp)) if k in levels else row for k, row in pairs}
 
-    def follow(self, batch: Floats) -> None:
-        """Work out the defined inputs."""
-        self.space.follow(batch)
-
     def ranges_at(self, batch: Floats) -> tuple[Floats, Floats]:
         """(inputs, m) each: the ends of the bounds, narrowed to what each setting's levels were run with."""
         space, count = self.space, batch.shape[1]
@@ -141,13 +137,9 @@ class Quantities:
             low, high = self.ranges_at(batch)
             batch[rows] = batch[rows].clip(low[rows], high[rows])
 
-    def measure_distance(self, batch: Floats) -> None:
-        """Fill in the distance, well enough to tell whether it is at most `largest`."""
-        self.region.measure(batch, batch[self.distance], exact=False)
-
-    def distance_bounds(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-        """The least and the most distance that boxes with these (inputs, m) corners can hold. They may be loose."""
-        return self.region.bounds(low, high)
+    def measure_distance(self, batch: Floats, exact: bool = True) -> None:
+        """Fill in the distance. Unless `exact`, only whether it is at most `largest` is right."""
+        self.region.measure(batch, batch[self.distance], exact)
 
     def predict_means(self, batch: Floats, rows: Collection[int]) -> None:
         """Fill in these responses and defined quantities, which include all that they read."""

@@ -80,7 +80,7 @@ class Scan:
         """A batch with the inputs of these grid points."""
         batch = self.problem.batch(len(numbers))
         batch[self.rows] = self.grid.codes_at(numbers)
-        self.problem.follow(batch)
+        self.problem.space.follow(batch)
         return batch
 
     def restored(self, points: Points) -> Floats:
@@ -137,18 +137,17 @@ class Scanner:
 
     def _write_inputs(self, tile: Tile, batch: Floats) -> None:
         if self._inputs:
-            grid = self.scan.grid
-            sides = [*grid.row_codes(tile.rows)[:, :, None], *grid.column_codes(tile.columns)]
+            sides = self.scan.grid.broadcast_codes(tile)
             for row in self._inputs:
                 batch[row].reshape(tile.shape)[:] = sides[self.scan.rows.index(row)]
 
 
 def predict_scattered(problem: Problem, batch: Floats, numbers_at: Callable[[Ints], Ints]) -> Predicted:
     """From the free inputs, where the models do not see a grid, as when an input is defined."""
-    problem.follow(batch)
+    problem.space.follow(batch)
     chosen = np.arange(batch.shape[1])
     if problem.restricted:
-        problem.measure_distance(batch)
+        problem.measure_distance(batch, exact=False)
         chosen = np.flatnonzero(batch[problem.distance] <= problem.largest)
         batch = batch.take(chosen, axis=1)
     problem.predict(batch)

@@ -98,7 +98,7 @@ def strays(settings: Floats) -> Bools:
 
 
 def _whitening(settings: Floats, least_thickness: float) -> tuple[Floats, Floats]:
-    """The centre, and the matrix that gives deviations from it unit covariance."""
+    """The centre, and the matrix that gives offsets from it unit covariance."""
     centre, scale = centre_and_scale(settings)
     standard = (settings - centre[:, None]) / scale[:, None]
     variances, directions = np.linalg.eigh(standard @ standard.T / max(settings.shape[1] - 1, 1))

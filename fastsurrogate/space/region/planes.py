@@ -16,7 +16,7 @@ from .clouds import Cloud
 # whose rounding can be coarse, if they vary by the second share and all lie within the third of the whole.
 _CONSTANT, _ROUNDED, _OFF_TOTAL = 0.03, 0.35, 0.03
 _WHOLES = (1.0, 100.0, 1000.0)
-# The runs lie on a plane if their standardised deviation from it is below this. If they are few, it must be exact.
+# The runs lie on a plane if their standardised distance from it is below this. If they are few, it must be exact.
 _THIN, _EXACT, _SPARE_RUNS = 0.01, 1e-7, 4
 # An input with less than this standardised part in an equation is not solved for.
 _LEAST_PART = 0.02

@@ -16,7 +16,7 @@ from ..selection import Counts, Intake, Selector
 from .boxes import Boxes, SortedGrid, batches
 from .goals import GoalBounds, Image
 from .leaves import Leaves
-from .quantities import Quantities
+from .quantities import QuantityBounds
 from .sifting import Sifter
 
 # How many boxes are bounded at once, and the nanoseconds that one takes beside its bounds.
@@ -51,7 +51,7 @@ class Pruner:
     def __init__(self, scan: Scan, selector: Selector) -> None:
         self.scan, self.selector, self.grid = scan, selector, SortedGrid(scan)
         sample = scan.settings(np.random.default_rng(0).integers(scan.size, size=256))
-        self.bounds = GoalBounds(Quantities(scan.problem, sample), selector.layout)
+        self.bounds = GoalBounds(QuantityBounds(scan.problem, sample), selector.layout)
         self.leaves, self._sifter = Leaves(scan, self.grid), Sifter(self.grid, self.bounds)
         self.box_cost = _BOX_COST + self.bounds.cost + 3 * region_cost(scan)
 
@@ -69,7 +69,7 @@ class Pruner:
         if problem.restricted and len(left):
             own = ends[:, : problem.inputs].take(left, axis=2)
             with np.errstate(all="ignore"):
-                least, most = problem.distance_bounds(own[0], own[1])
+                least, most = problem.region.bounds(own[0], own[1])
                 scores[:, left] += self.bounds.widths(own) * _EDGE_WEIGHT * ~(most <= problem.largest)
             left = left[~(least > problem.largest)]
         costs, spent = self.leaves.cost(sides.take(left, axis=1)), np.full(len(boxes), self.box_cost)

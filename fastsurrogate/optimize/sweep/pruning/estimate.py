@@ -60,9 +60,8 @@ def estimate(pruner: Pruner, known: KnownFront, beam: int) -> Estimate:
     while len(boxes):
         left, sizes, costs, _, scores, own, _ = pruner.test(boxes, known)
         reached = (parents > _LEAF_COSTS[:, None]) * weights
-        totals += reached @ own + (
-            reached[:, left] * np.where((costs <= _LEAF_COSTS[:, None]) | (sizes == 1), costs, 0)
-        ).sum(axis=1)
+        as_leaves = np.where((costs <= _LEAF_COSTS[:, None]) | (sizes == 1), costs, 0)
+        totals += reached @ own + (reached[:, left] * as_leaves).sum(axis=1)
         spent += _LEVEL_COST + pruner.box_cost * len(boxes)
         large = (costs > least) & (sizes > 1)
         chosen, costs = left[large], costs[large]
@@ -98,10 +97,8 @@ def deal(pruner: Pruner, known: KnownFront, leaf_cost: float, tasks: int) -> tup
         for start in range(0, len(boxes), CHUNK):
             left, sizes, costs, points, scores, _, dropped = pruner.test(some := boxes[start : start + CHUNK], known)
             large = (costs > leaf_cost) & (sizes > 1) & ((counts[start + left] > most) | (not plenty))
-            roots, loads = (
-                [*roots, some[left[~large]], points],
-                [*loads, counts[start + left[~large]], np.zeros(len(points), dtype=np.int64)],
-            )
+            roots += [some[left[~large]], points]
+            loads += [counts[start + left[~large]], np.zeros(len(points), dtype=np.int64)]
             chosen.append(start + left[large])
             halves.append(pruner.grid.halves(some, left[large], scores))
             pruned += dropped

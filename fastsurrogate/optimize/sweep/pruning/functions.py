@@ -44,10 +44,8 @@ class ExpansionEnclosure(Enclosure):
             start, stop = len(self.packed) - len(function.weights) - inputs * padded(count), -len(function.weights)
             x, (j, k) = self.packed[start:stop].reshape(inputs, -1)[:, :count], np.tril_indices(inputs, -1)
             spare = np.zeros((-(2 * inputs + len(j)) % ROWS, count))
-            self._moments, per_centre = (
-                np.vstack([x, x * x, x[j] * x[k], spare]) * alpha,
-                0.3 + 0.07 * inputs + 0.009 * inputs**2,
-            )
+            self._moments = np.vstack([x, x * x, x[j] * x[k], spare]) * alpha
+            per_centre = 0.3 + 0.07 * inputs + 0.009 * inputs**2
         self.cost = 8.0 * inputs + count * per_centre
         size, slips = np.abs(alpha), (count + basis.trend_size + 8 * inputs + 40) * EPSILON
         if basis.kernel == "poly":
@@ -60,16 +58,8 @@ class ExpansionEnclosure(Enclosure):
         self.norm = math.sqrt(max(math.fsum(alpha * at_centres), 0.0) + slips * size.sum() ** 2)
 
     def fill(self, ends: Floats, bounds: Floats, plane: Floats) -> Floats:
-        enclose(
-            self.packed,
-            self._moments,
-            self.norm,
-            self.rounding,
-            ends,
-            bounds,
-            plane,
-            shares := np.empty(ends.shape[1:]),
-        )
+        shares = np.empty(ends.shape[1:])
+        enclose(self.packed, self._moments, self.norm, self.rounding, ends, bounds, plane, shares)
         return shares
 
 

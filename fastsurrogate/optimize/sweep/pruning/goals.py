@@ -10,7 +10,7 @@ import numpy as np
 from ...._arrays import Bools, Floats, Ints
 from ...._compiled.bounds.images import ERROR, SLOPES, cover, flatten
 from ...pareto.dominance_filter import DominanceFilter, Screening
-from .quantities import Quantities, Sources, surely_beyond
+from .quantities import QuantityBounds, Sources, surely_beyond
 
 # The nanoseconds that one slope of one source takes for one box.
 _SLOPE_COST = 4.0
@@ -41,7 +41,7 @@ class GoalBounds:
     `in_pieces` says whether the boxes' planes are of use, and `capacity` how many pieces to judge at once.
     """
 
-    def __init__(self, quantities: Quantities, layout: Screening) -> None:
+    def __init__(self, quantities: QuantityBounds, layout: Screening) -> None:
         self.quantities, self.problem = quantities, (problem := quantities.problem)
         height, sources = quantities.height, len(quantities.sources)
         self.capacity = max(_PIECE_VALUES // len(problem.needed), 4096)

@@ -58,7 +58,7 @@ class Leaves:
             return predict_scattered(problem, batch, numbers)
         inside = batch.shape[1]
         if problem.restricted:
-            problem.measure_distance(batch)
+            problem.measure_distance(batch, exact=False)
             inside = int(np.count_nonzero(batch[problem.distance] <= problem.largest))
         for row in self.scan.responses if inside else ():
             response = problem.responses[row]

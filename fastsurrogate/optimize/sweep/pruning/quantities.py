@@ -35,7 +35,7 @@ class Sources(NamedTuple):
     hull: Floats
 
 
-class Quantities:
+class QuantityBounds:
     """Ends are (2, `height`, m). `sample` is a batch of settings on the grid. It pickles.
 
     `spreads` says how much each input and source varies. `cost` and `deriving_cost` are in nanoseconds for one box.
@@ -152,8 +152,7 @@ class Quantities:
 
 def inverse_ends(transform: Transform, ends: Floats) -> Floats:
     """In the user's units. An inverse that rises between two ends may round by their size."""
-    size = max((abs(end) for end in transform.bare.range if np.isfinite(end)), default=0.0)
-    return settled(widened(transform.inverse(ends), size + 1e-300)).clip(*transform.range)
+    return settled(widened(transform.inverse(ends), _range_size(transform) + 1e-300)).clip(*transform.range)
 
 
 def surely_beyond(transform: Transform, values: Floats, sign: float) -> Floats:
@@ -161,11 +160,14 @@ def surely_beyond(transform: Transform, values: Floats, sign: float) -> Floats:
 
     They are infinite where there are none.
     """
-    size = max((abs(end) for end in transform.bare.range if np.isfinite(end)), default=0.0)
     with np.errstate(all="ignore"):
-        modelled = transform.forward(values + sign * (1e-12 * (np.abs(values) + size) + 1e-290))
+        modelled = transform.forward(values + sign * (1e-12 * (np.abs(values) + _range_size(transform)) + 1e-290))
         nearest = inverse_ends(transform, np.array([modelled, modelled]))[int(sign < 0)]
         return np.where(sign * nearest > sign * values, modelled, sign * np.inf)
+
+
+def _range_size(transform: Transform) -> float:
+    return max((abs(end) for end in transform.bare.range if np.isfinite(end)), default=0.0)
 
 
 def _spread(values: Floats) -> float:

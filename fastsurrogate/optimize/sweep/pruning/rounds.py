@@ -36,7 +36,8 @@ _EVALUATED_COST = 20.0
 # A small grid would be quickest as one leaf, but then nothing would be pruned.
 _FEWEST_LEAVES = 16
 
-Search = Callable[[Boxes], tuple[Counts, Points]]
+Found = tuple[Counts, Points]
+Search = Callable[[Boxes], Found]
 
 
 class PrunedSweep:
@@ -68,7 +69,7 @@ class PrunedSweep:
         known, done, stride = self._known, 0, sampling_stride(self.scan, self.cost / _EVALUATED_COST, self.cost)
         room = int(np.clip(self.cost / 2e4, 1024, _MOST_KNOWN))
 
-        def gather(result: tuple[Counts, Points]) -> tuple[Counts, Points]:
+        def gather(result: Found) -> Found:
             archive.add(result[1])
             advance()
             return result[0], some_of(result[1], max(4 * room // len(now), 64))
@@ -77,27 +78,25 @@ class PrunedSweep:
             search = partial(
                 self.pruner.search, known=known, leaf_cost=self._leaf_cost, room=archive.room, stride=stride
             )
-            if executor:
-                results = _on_executor(executor, search, now, gather)
-            else:
-                results = parallel_map(lambda task, search=search: gather(search(task)), now)  # type: ignore[misc]
+            results = _on_executor(executor, search, now, gather) if executor else _on_threads(search, now, gather)
             counts, done = sum((one for one, _ in results), counts), done + len(now)
             if done < len(tasks):
                 known = known.joined([points for _, points in results], room)
         return counts
 
 
-def _search_all(search: Search, tasks: list[Boxes]) -> list[tuple[Counts, Points]]:
+def _search_all(search: Search, tasks: list[Boxes]) -> list[Found]:
     with serial_blas():
         return [search(task) for task in tasks]
 
 
+def _on_threads(search: Search, tasks: list[Boxes], gather: Callable[[Found], Found]) -> list[Found]:
+    return parallel_map(lambda task: gather(search(task)), tasks)
+
+
 def _on_executor(
-    executor: Executor,
-    search: Search,
-    tasks: list[Boxes],
-    gather: Callable[[tuple[Counts, Points]], tuple[Counts, Points]],
-) -> list[tuple[Counts, Points]]:
+    executor: Executor, search: Search, tasks: list[Boxes], gather: Callable[[Found], Found]
+) -> list[Found]:
     """Each parcel takes the known front along, so short tasks travel together."""
     size, results = -(-len(tasks) // _PARCELS), {}
     out = {executor.submit(_search_all, search, tasks[at : at + size]): at for at in range(0, len(tasks), size)}
