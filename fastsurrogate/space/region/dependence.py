@@ -30,7 +30,7 @@ def _planned_ranks(values: Floats) -> Ints:
     firsts = np.diff(distinct, prepend=-np.inf) > reach
     groups = np.cumsum(firsts) - 1
     tight = (distinct - distinct[firsts][groups] <= reach).all()
-    return groups[ranks] if tight and len(distinct) > _PLANNED_VALUES else ranks
+    return groups[ranks] if tight and len(distinct) > _PLANNED_VALUES and 2 * firsts.sum() <= len(values) else ranks
 
 
 def linked_groups(settings: Floats, given: list[list[int]]) -> list[list[int]]:
