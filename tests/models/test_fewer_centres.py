@@ -121,3 +121,13 @@ def test_a_long_table_of_outcomes_is_refused(low_limits):
     X, y = table(600)
     with pytest.raises(ValueError, match=r"pass/fail|bounds"):
         fs.GaussianProcess().fit(X, y > 0)
+
+
+def test_a_long_table_is_validated_by_its_own_method_and_refuses_update(low_limits, monkeypatch):
+    X, y = table(520)
+    model, solved, solve = fs.GaussianProcess().fit(X, y), [], large.solve_inducing
+    monkeypatch.setattr(large, "solve_inducing", lambda *given: solved.append(given[1].count) or solve(*given))
+    assert fs.cross_validate(model, folds=2).metrics["rmse"].item() < 0.12
+    assert solved == [260, 260]
+    with pytest.raises(ValueError, match="update needs every row as a centre"):
+        model.update(X[:1], y[:1])
