@@ -131,7 +131,7 @@ def validate(model: Model, training: Training, folds: int | None) -> Validation:
 
     def refit(table: Training, held: Bools) -> tuple[list[Predictive], list[Ints]]:
         kept = np.flatnonzero(~held)
-        refitted = model.clone()._fit_training(table.subset(kept))._responses
+        refitted = model._clone_for_folds_of(table)._fit_training(table.subset(kept))._responses
         codes = table.codes.compress(held, axis=1)
         return [one.predictive(codes) for one in refitted], [kept[one.discounted_rows] for one in refitted]
 

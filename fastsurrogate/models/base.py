@@ -90,6 +90,10 @@ class Model(Regressor[Function]):
         """Whether another scale has a price, as it has for a formula that people will read."""
         return self._function_type.is_formula or not self._automatic_scales
 
+    def _clone_for_folds_of(self, training: Training) -> Self:
+        """An unfitted copy that uses on a part of this table the method that it would on the whole."""
+        return self.clone()
+
     def _worth_threads(self, training: Training) -> bool:
         """Whether one response's fit lasts long enough to run beside others."""
         return training.rows > 40

@@ -76,6 +76,9 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
     _function_type = Posterior
     _fits_inexact_readings = True
 
+    # The positions of the responses whose rows are a fold of a table too long for the exact fit.
+    _folded: frozenset[int] = frozenset()
+
     def __init__(
         self,
         *,
@@ -139,7 +142,9 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
         self
         """
         training, added_std = self._training.extended(X, y, y_std)
-        check_size(training, "a Gaussian process")
+        for response in self._responses:
+            response.function.check_exact("update")
+        check_size(training, "update")
         if self._is_outgrown(training):
             announce(*self._fit_training(training).notices_)
             return self
@@ -243,8 +248,13 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
             check_integer("random_state", self.random_state, 0)
         check_size(training, "a Gaussian process", training.rows)
 
+    def _clone_for_folds_of(self, training: Training) -> Self:
+        model = self.clone()
+        model._folded = frozenset(np.flatnonzero(np.isfinite(training.measured).sum(axis=1) > MAX_ROWS).tolist())
+        return model
+
     def _fit_response(self, training: Training, response: int, target: Floats, transform: Transform) -> Posterior:
-        if training.rows > MAX_ROWS:
+        if training.rows > (MAX_ROWS // 4 if response in self._folded else MAX_ROWS):
             pilot = partial(
                 self.clone().set_params(outliers="keep")._fit_response, response=response, transform=transform
             )
