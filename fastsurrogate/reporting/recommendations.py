@@ -87,10 +87,11 @@ class Recommendations:
     def search(self) -> str:
         front = self._front
         unlike = "off the total or unlike any run" if front.problem.space.totals else "unlike any run"
+        feasible = f"{'about ' * front.feasible_is_estimate}{front.feasible:,} feasible"
         return _SEARCHES[front.search].format(
             tried=counted(front.skipped + front.pruned + front.evaluated, "setting"),
             skipped=f"{front.skipped:,} skipped as {unlike}",
-            others=f"{front.pruned:,} proved infeasible or beaten" if front.pruned else f"{front.feasible:,} feasible",
+            others=f"{front.pruned:,} proved infeasible or beaten" if front.pruned else feasible,
             front=f"{len(front.table):,} on the front",
         )
 
@@ -100,6 +101,7 @@ class Recommendations:
         settings = zip(labelled_records("pick", advice.table), indifferent, strict=True)
         return {
             **{key: getattr(front, key) for key in ("search", "evaluated", "skipped", "pruned", "feasible")},
+            "feasible_is_estimate": front.feasible_is_estimate,
             "front_size": len(front.table),
             "picks": labelled_records("pick", front.picks),
             "settings": [{"indifferent": names} | row for row, names in settings],
