@@ -132,6 +132,14 @@ def test_a_trace_additive_is_searched_over_its_range(order):
     assert (pick.d, pick[list(order)].sum()) == pytest.approx((trace.max(), 100))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_small_process_input_is_no_part_of_a_rounded_mixture(seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame((100 * random.dirichlet([1.5] * 3, 40)).round(), columns=list("abc"))
+    pick = fs.sweep(plane(X.assign(d=10 ** random.uniform(-3, 0, 40))), points=5, maximize="d").table.iloc[0]
+    assert pick.a + pick.b + pick.c == pytest.approx(100)
+
+
 def test_the_pure_parts_and_their_rounded_centroid_are_a_mixture():
     X = pd.DataFrame([*np.eye(3), [0.33] * 3], columns=list("abc"))
     with collecting():

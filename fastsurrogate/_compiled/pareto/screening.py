@@ -7,11 +7,10 @@ objective among the known points in cells that are lower along every axis, or in
 """
 
 import sys
-from typing import Any
 
 from ..._arrays import Floats, Ints
 from ..backend.jit import compiled
-from ..backend.lanes import WIDTH, item, load, load_some, repeat, store, store_some
+from ..backend.lanes import WIDTH, Lanes, item, load, load_some, repeat, store, store_some
 from ..backend.masks import EVERY_LANE, at_most, bit_count, floor, look_up, lowest_bit
 from ..backend.parts import inlined_part
 from ..simd.maths import fma, maximum, minimum
@@ -26,7 +25,7 @@ def _first_lanes(count: int) -> int:
 
 
 @inlined_part
-def _cell(values: Any, cuts: Floats, axis: int, side: int) -> Any:
+def _cell(values: Lanes, cuts: Floats, axis: int, side: int) -> Lanes:
     """Never falls as the value rises, which is all that the table relies on. NaN gives 0."""
     scaled = (values - item(cuts, axis)) * item(cuts, cuts.shape[1] + axis)
     return floor(minimum(maximum(scaled, 0.0), side - 1.0))

@@ -20,6 +20,8 @@ _WHOLES = (1.0, 100.0, 1000.0)
 _THIN, _EXACT, _SPARE_RUNS = 0.01, 1e-7, 4
 # An input with less than this standardised part in an equation is not solved for.
 _LEAST_PART = 0.02
+# Twice the log of the likelihood ratio that chance passes once in 200 times.
+_LIKELIHOOD_RATIO = 7.9
 
 
 class Planes(NamedTuple):
@@ -100,7 +102,9 @@ def find_totals(settings: Floats, inputs: list[int]) -> tuple[list[Total], Bools
 
 
 def _refined(values: Floats, parts: Bools, allowed: Bools) -> Bools:
-    """A regression cannot tell whether a small part belongs, so add or drop each that makes the sum clearly better."""
+    """A regression cannot tell a small part from a process input, so each must make the sum clearly better."""
+    # A likelihood-ratio test, but a part that halves the misfit always counts.
+    clearly = min(math.exp(_LIKELIHOOD_RATIO / values.shape[1]), 2.0)
 
     def misfit(sums: Floats) -> Floats:
         variance, mean = sums.var(axis=-1), sums.mean(axis=-1)
@@ -109,7 +113,8 @@ def _refined(values: Floats, parts: Bools, allowed: Bools) -> Bools:
     for _ in range(len(parts)):
         sums = values[parts].sum(axis=0)
         toggled = np.where(allowed, misfit(sums + np.where(parts, -1.0, 1.0)[:, None] * values), np.inf)
-        if parts.sum() < 2 or toggled.min() >= misfit(sums) / 2 or (parts.sum() == 2 and parts[toggled.argmin()]):
+        toggled *= np.where(parts, 1 / clearly, clearly)
+        if parts.sum() < 2 or toggled.min() >= misfit(sums) or (parts.sum() == 2 and parts[toggled.argmin()]):
             break
         parts = parts ^ (np.arange(len(parts)) == toggled.argmin())
     return parts
