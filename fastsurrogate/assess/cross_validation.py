@@ -89,13 +89,13 @@ def evaluate(model: Model, X: Data, y: Data) -> Validation:
     """
     check_model(model)
     check_same_rows(X, y=y)
-    factors = model._training.factors
+    factors, pass_fail = model._training.factors, model._training.pass_fail
     codes = factors.codes(X)
     if (rows := codes.shape[1]) == 0:
         raise ValueError("X has no rows to score the model on")
-    names, measured, censoring, *_ = read_responses(y, rows, model.responses_)
+    names, measured, censoring, *_ = read_responses(y, rows, model.responses_, pass_fail)
     by_row = codes, names, measured, np.arange(rows)
-    table = Training(factors, *by_row, False, None, row_index(X, y), censoring, model._training.pass_fail)
+    table = Training(factors, *by_row, False, None, row_index(X, y), censoring, pass_fail)
     predicted = [response.predictive(codes) for response in model._responses]
     return Validation(table, [(slice(None), predicted)], "predicting the given rows")
 
@@ -128,9 +128,11 @@ def validate(model: Model, training: Training, folds: int | None) -> Validation:
     model._check(training)
     model._check_readings(training)
     held_out, method = _folds(training, folds)
+    # A fold may have too few rows to see that an input has slipped.
+    slipped = model._without_slips(training).left_out
 
     def refit(table: Training, held: Bools) -> tuple[list[Predictive], list[Ints]]:
-        kept = np.flatnonzero(~held)
+        kept = np.setdiff1d(np.flatnonzero(~held), slipped, assume_unique=True)
         refitted = model._clone_for_folds_of(table)._fit_training(table.subset(kept))._responses
         codes = table.codes.compress(held, axis=1)
         return [one.predictive(codes) for one in refitted], [kept[one.discounted_rows] for one in refitted]

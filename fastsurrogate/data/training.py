@@ -149,14 +149,11 @@ class Training:
         check_same_rows(X, y=y, y_std=y_std)
         added = self.factors.codes(X)
         count = added.shape[1]
-        codes, readings = np.hstack([self.codes, added]), read_responses(y, count, self.responses)
+        codes, readings = np.hstack([self.codes, added]), read_responses(y, count, self.responses, self.pass_fail)
         measured, censoring = readings.values, None
         if self.censoring is not None or readings.censoring is not None:
             parts = (self.censoring, self.measured), (readings.censoring, measured)
             censoring = np.hstack([np.zeros(like.shape, np.int64) if one is None else one for one, like in parts])
-        for name, values in zip(self.responses, measured, strict=True):
-            if name in self.pass_fail and not np.isin(values[~np.isnan(values)], (0, 1)).all():
-                raise ValueError(f"{name!r} is pass/fail, so the new rows must hold passes and fails")
         _check_magnitudes(self.factors.names + self.responses, np.vstack([added, measured]))
         added_std, known_std = read_known_std(y_std, self.responses, measured), None
         if self.known_std is not None:

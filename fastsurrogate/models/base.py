@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from .. import progress
-from .._arrays import NO_ROWS, Floats, Ints
+from .._arrays import NO_ROWS, Floats
 from .._parallel import parallel_map, serial_blas
 from .._settings import check_choice
 from ..data.frames import Data
@@ -225,8 +225,10 @@ class Model(Regressor[Function]):
         return model
 
     def _is_outgrown(self, extended: Training) -> bool:
-        """Whether added rows have a reading that an assumed range or a scale cannot hold, so that it takes a refit."""
-        added: Ints = np.arange(self._training.rows, extended.rows)
+        """Whether added rows have a value that an assumed range or a scale cannot hold, so that it takes a refit."""
+        old, added = self._training.factors, slice(self._training.rows, None)
+        if any(extended.factors.lower[k] < min(old.lower[k], floor) for k, floor in old.log_inputs.floors.items()):
+            return True
         for one, assumed, y in zip(self._responses, self._assumed_ends, extended.measured[:, added], strict=True):
             y, (low, high) = y[~np.isnan(y)], one.transform.range
             beyond = (assumed[0] and (y < low).any()) or (assumed[1] and (y > high).any())

@@ -183,7 +183,7 @@ class Regressor(Parameters, ABC, Generic[Function]):
         """
         check_same_rows(X, y=y)
         predicted = prediction.means(self._surrogate, X)
-        readings = read_responses(y, len(predicted), self.responses_)
+        readings = read_responses(y, len(predicted), self.responses_, self._training.pass_fail)
         predicted = as_recorded(np.atleast_2d(predicted.T), readings.values, readings.censoring)
         return float(np.nanmean(r_squared(readings.values, predicted)))
 

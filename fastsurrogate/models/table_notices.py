@@ -17,6 +17,7 @@ _MOST_GAP_NOTICES = 5
 def table_notices(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]]) -> Iterator[Notice]:
     yield from _missing_readings(surrogate)
     yield from _constant_inputs(surrogate)
+    yield from _unmeasured_levels(surrogate)
     training = surrogate.training
     for position, row in training.wild_cells:
         name, others = training.factors.names[position], training.usual_values(position)
@@ -70,6 +71,21 @@ def _constant_inputs(surrogate: Surrogate) -> Iterator[Notice]:
             "constant-input",
             f"{name} never varied from {value:g}{where}, so its effect is unknown and predictions ignore it.",
         )
+
+
+def _unmeasured_levels(surrogate: Surrogate) -> Iterator[Notice]:
+    factors = surrogate.training.factors
+    for name, levels in factors.levels.items():
+        position, by_levels = factors.position(name), defaultdict(list)
+        for response in surrogate.responses:
+            counts = np.bincount(response.training.codes[position].astype(np.intp), minlength=len(levels))
+            if not counts.all():
+                by_levels[in_prose([str(levels[k]) for k in np.flatnonzero(counts == 0)])].append(response.name)
+        for unseen, responses in by_levels.items():
+            text = (
+                f"For {name} {unseen} there is no reading of {in_prose(responses)}, so predictions there are a guess."
+            )
+            yield Notice("unmeasured-level", text)
 
 
 def _assumed_ranges(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]]) -> Iterator[Notice]:

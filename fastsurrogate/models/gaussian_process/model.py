@@ -130,7 +130,7 @@ class GaussianProcess(ProbabilisticModel[Posterior], KernelModel[Posterior]):
         """Add rows in O(n²), or O(n³) without noise. Scales, levels and hyperparameters are held; the trend is not.
 
         A row joins the run of an earlier one with the same inputs or `source_run`. Added readings are taken as they
-        are; one that an assumed range or scale cannot hold leads to a new fit. Earlier predictors do not change.
+        are; a value that an assumed range or scale cannot hold leads to a new fit. Earlier predictors do not change.
 
         Parameters
         ----------

@@ -14,7 +14,7 @@ from ...data.training import Training
 from ...notices import Notice
 from ..predictive import Predictive
 from ..surrogate import Surrogate
-from ..transforms import Transform
+from ..transforms import IDENTITY, Bounded, Transform
 from .scores import as_recorded, errors_of, mean_of, paired_tests, r_squared
 from .verdicts import UNINFORMATIVE, narrow_intervals, unchecked_curvature, verdict
 
@@ -59,7 +59,6 @@ class Validation:
     ) -> None:
         """Refits choose their own scales, so `transforms` has the whole table's. `discounted` has each one's rows."""
         self.method, self.refitted = method, transforms is not None
-        self._transforms = [one.transform for one in folds[0][1]] if transforms is None else list(transforms)
         self._table, self._folds, self._each_run_left_out, self._notices = table, folds, each_run_left_out, notices
         self._responses, self._measured = table.responses, table.measured
         self._pass_fail = np.array([name in table.pass_fail for name in table.responses])
@@ -67,6 +66,9 @@ class Validation:
         for mask, rows in zip(self._discounted, discounted, strict=False):
             mask[rows] = True
         self._discounted[:, table.left_out] = ~np.isnan(self._measured[:, table.left_out])
+        scales = [one.transform for one in folds[0][1]] if transforms is None else transforms
+        trusted = np.where(self._discounted, np.nan, self._measured)
+        self._transforms = [_holding(*pair) for pair in zip(scales, trusted, strict=True)]
         self._has_std = any(not np.isnan(one.scale).all() for _, predictives in folds for one in predictives)
 
     @cached_property
@@ -297,12 +299,21 @@ class Validation:
         return pd.DataFrame(np.transpose(list(columns.values())), index=index, columns=list(columns))
 
 
+def _holding(transform: Transform, y: Floats) -> Transform:
+    """New rows may have a reading with no place on the model's scale, such as 0 in logs. Then none is used."""
+    y = y[~np.isnan(y)]
+    return transform if np.isfinite(transform.placed(y)).all() else Bounded.around(IDENTITY, y, *transform.range)
+
+
 def closed_form(surrogate: Surrogate, moments: Sequence[tuple[Floats, Floats]], method: str) -> Validation:
     """From each response's held-out means and standard deviations at its own rows, on the modelled scale."""
     predicted = []
     for response, own in zip(surrogate.responses, moments, strict=True):
         everywhere = np.full((2, surrogate.training.rows), np.nan)
         everywhere[:, response.rows] = own
+        if len(left_out := surrogate.training.left_out):  # The model itself has not seen these.
+            unseen = response.predictive(surrogate.training.codes.take(left_out, axis=1))
+            everywhere[:, left_out] = unseen.location, unseen.scale
         predicted.append(response.distribution(*everywhere))
     discounted = [response.discounted_rows for response in surrogate.responses]
     return Validation(
