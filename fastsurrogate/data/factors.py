@@ -239,5 +239,5 @@ def centre_and_scale(values: Floats) -> tuple[Floats, Floats]:
     shifted = values - first  # Exact for constant values, and keeps the digits under a large offset.
     offset = shifted.sum(axis=-1, keepdims=True) / values.shape[-1]
     shifted -= offset
-    deviation = np.hypot.reduce(shifted, axis=-1) / max(values.shape[-1] - 1, 1) ** 0.5
-    return (first + offset)[..., 0], np.where(deviation > 0, deviation, 1.0)
+    std = np.hypot.reduce(shifted, axis=-1) / max(values.shape[-1] - 1, 1) ** 0.5
+    return (first + offset)[..., 0], np.where(std > 0, std, 1.0)

@@ -47,7 +47,7 @@ def is_one_point(X: Data) -> bool:
 def _through_narwhals(data: Any, names: Collection[str] | None) -> pd.DataFrame | pd.Series:
     import narwhals as nw
 
-    def cells(column: nw.Series) -> Any:
+    def cells(column: nw.Series) -> np.ndarray | pd.Categorical:
         if column.dtype in (nw.Categorical, nw.Enum):
             return pd.Categorical(column.cast(nw.String).to_numpy())
         return column.to_numpy()

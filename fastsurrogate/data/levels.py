@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +37,7 @@ def code_levels(column: pd.Series, levels: list[Level]) -> Floats:
     plain = getattr(column.dtype, "storage", None) == "python"
     cells = np.asarray(column.array) if plain else column.values
     which, distinct = (cells.codes, cells.categories) if isinstance(cells, pd.Categorical) else pd.factorize(cells)
-    exact: dict[Any, int] = {level: index for index, level in enumerate(levels)}
+    exact: dict[object, int] = {level: index for index, level in enumerate(levels)}
     found = [exact[cell] if cell in exact else _loose_match(cell, levels) for cell in distinct]
     codes = np.array([*found, np.nan], dtype=np.float64)[which]  # An empty cell is numbered −1.
     if np.isnan(codes).any():

@@ -7,9 +7,10 @@ import pandas as pd
 
 from .._arrays import Floats, Ints
 from .columns import RUN_INDEX, counted_cells
+from .frames import Data
 
 
-def run_labels(codes: Floats, index: pd.Index, groups: Any = None) -> Ints:
+def run_labels(codes: Floats, index: pd.Index, groups: Data | None = None) -> Ints:
     """Number the runs from 0, in order of first appearance.
 
     By default rows are one run if they have identical `codes` (d, n), or the same label in an index named
@@ -35,7 +36,7 @@ def identical_rows(codes: Floats) -> Ints:
     return np.array([seen.setdefault(key, len(seen)) for key in keys], dtype=np.int64)
 
 
-def renumbered(labels: Any) -> Ints:
+def renumbered(labels: np.ndarray | pd.Series | pd.Index) -> Ints:
     """Labels as numbers from 0, in order of first appearance."""
     return pd.factorize(labels)[0].astype(np.int64)
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Generic
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Regressor(Parameters, ABC, Generic[Function]):
 
     if not TYPE_CHECKING:  # Type checkers would take every name for an attribute.
 
-        def __getattr__(self, name: str) -> Any:
+        def __getattr__(self, name: str) -> object:
             needs_fit = (name.endswith("_") and not name.startswith("_")) or name in _SET_BY_FIT
             if needs_fit and "_surrogate" not in vars(self):
                 raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")

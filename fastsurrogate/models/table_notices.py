@@ -37,7 +37,8 @@ def table_notices(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, bool]
 
 def _missing_readings(surrogate: Surrogate) -> Iterator[Notice]:
     training, by_rows = surrogate.training, defaultdict(list)
-    missing = np.isnan(training.measured)
+    if not (missing := np.isnan(training.measured)).any():
+        return
     if len(failed := training.failed):
         runs = f"The run{'s' * (len(failed) > 1)} in {training.name_rows(failed)}"
         yield Notice("missing-readings", f"{runs} failed. Each response is fitted to the rows that have its reading.")
@@ -92,6 +93,8 @@ def _assumed_ranges(surrogate: Surrogate, assumed_ends: Sequence[tuple[bool, boo
     """Only where an end is near enough to the readings to matter. A ceiling is the bolder assumption."""
     by_range = defaultdict(list)
     for position, (response, assumed) in enumerate(zip(surrogate.responses, assumed_ends, strict=True)):
+        if not any(assumed):
+            continue
         y, (low, high) = response.training.measured[position], response.transform.range
         least, most = y.min(), y.max()
         # That a response in logs stays positive goes without saying.

@@ -47,7 +47,7 @@ class Readings:
 
     def bounds(self, offset: float, unit: float, first: int = 0) -> Bounds:
         """Those among the rows from `first` on."""
-        rows = first + np.flatnonzero(self.side[first:])
+        rows = first + self.side[first:].nonzero()[0]
         limit = np.zeros(len(rows)) if self.pass_fail else (self.target[rows] - offset) / unit
         return Bounds(rows, limit, self.side[rows])
 

@@ -30,7 +30,7 @@ def _measured_and_expected(surrogate: Surrogate[Posterior], position: int) -> tu
 def fit_notices(surrogate: Surrogate[Posterior]) -> Iterator[Notice]:
     training = surrogate.training
     for position, response in enumerate(surrogate.responses):
-        if abs(response.training.censoring_of(position).mean()) == 1:
+        if training.censoring is not None and abs(response.training.censoring_of(position).mean()) == 1:
             yield Notice(
                 "only-bounds",
                 f"Every reading of {response.name} is a bound on the same side, so nothing shows how far beyond the "

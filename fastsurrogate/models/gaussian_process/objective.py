@@ -92,7 +92,8 @@ class Objective:
 
     def assume(self, hypothesis: Hypothesis) -> None:
         self.prior = priors.prior(self.form.plan, *hypothesis[1:])
-        self.problem = self.problem._replace(floor=noise_floor(self.problem.size, hypothesis.noise_free))
+        if (floor := noise_floor(self.problem.size, hypothesis.noise_free)) != self.problem.floor:
+            self.problem = self.problem._replace(floor=floor)
         self.work.spec[KIND] = KINDS[hypothesis.kernel]
         np.multiply(self.form.warp_unit, STRETCH[KINDS[hypothesis.kernel]], out=self.problem.stretch)
 

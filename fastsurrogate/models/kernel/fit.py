@@ -64,10 +64,10 @@ class KernelFit(KernelExpansion):
 
     def solve(self, standardised: Floats | None = None) -> Self:
         """Finish construction, from weights for the standardised response if they are at hand."""
-        with serial_blas():
-            self.weights = self.unit * (
-                self.solver.weights(self.replicates.target) if standardised is None else standardised
-            )
+        if standardised is None:
+            with serial_blas():
+                standardised = self.solver.weights(self.replicates.target)
+        self.weights = self.unit * standardised
         self.weights[-1] += self.offset
         return self
 
@@ -109,14 +109,14 @@ class KernelFit(KernelExpansion):
         return (self.alpha[centre] * replicates.share[centre] + within) / replicates.row_share / self.unit
 
     def held_out(self) -> tuple[Floats, Floats]:
-        """Each row's prediction and deviation with its run left out and hyperparameters held."""
+        """Each row's prediction and standard deviation with its run left out and hyperparameters held."""
         self.check_exact("leaving out runs in closed form")
         residuals, variances = self.solver.held_out(self.replicates, self.alpha)
         predicted = self.offset + self.unit * (self.replicates.target - residuals)
         return predicted[self.replicates.centre_of_row], self._held_out_std(variances)
 
     def _held_out_std(self, variances: Floats) -> Floats:
-        """An LS-SVM has no deviation."""
+        """An LS-SVM has no standard deviation."""
         return np.full(len(self.replicates.centre_of_row), np.nan)
 
     def log_likelihood(self, random_trend: bool) -> float:

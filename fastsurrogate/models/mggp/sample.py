@@ -16,7 +16,7 @@ from ..transforms import Transform
 # A longer table is searched on a random choice of this many rows. The final weights use them all.
 MOST_SEARCHED_ROWS = 20_000
 _CHECKED_POINTS = 1024
-# An input's own zero is of use only within this many deviations of its runs.
+# An input's own zero is of use only within this many standard deviations of its runs.
 _NEAR_ZERO = 50
 # New settings often lie a few gaps between runs outside their range, so formulas have to be sane there too.
 _MARGIN_GAPS, _WIDEST_MARGIN = 4, 0.25
@@ -56,16 +56,16 @@ class Sample:
         return math.pi * float(np.clip(min((np.median(distinct or 0) - 1) / 2, self.evidence / 8), 1, 30))
 
     def for_search(self) -> tuple[Floats, Floats, float, float]:
-        """A pool's `codes` and `table`, and the mean and deviation by which `target` was standardised for it."""
+        """A pool's `codes` and `table`, and the mean and standard deviation that `target` was scaled by for it."""
         count, mean = len(self.target), float(self.shares @ self.target)
         codes, table = on_cache_line(len(self.varying), padded(count) + PROBES), on_cache_line(2, padded(count))
         codes[:] = self.codes[self.varying, :1]
         codes[:, :count], codes[:, -PROBES:] = self.codes[self.varying], self.points[self.varying, :PROBES]
         table[0, :count] = np.sqrt(self.shares)
         table[1, :count] = table[0, :count] * (self.target - mean)
-        deviation = float(np.linalg.norm(table[1]))
-        table[1] /= deviation or 1.0
-        return codes, table, mean, deviation
+        std = float(np.linalg.norm(table[1]))
+        table[1] /= std or 1.0
+        return codes, table, mean, std
 
     def _evidence(self, factors: Factors) -> float:
         sizes = np.bincount(self.runs)

@@ -20,7 +20,7 @@ from .sample import Sample
 _ROWS_PER_CALL = 500_000
 # Breeding and solving for a child take as long as this many rows.
 _OVERHEAD_ROWS = 400
-# A gene's range over the inputs may span this many deviations of its output, plus what a single odd row can add.
+# A gene's range over the inputs may span this many standard deviations of its output, plus one odd row's share.
 _SPREAD = 40
 # A gene is useless if it lowers the error by less than this share, over the number of independent results.
 _LEAST_GAIN = 2
@@ -64,8 +64,8 @@ class Search:
 
     def __init__(self, sample: Sample, settings: Mapping[str, Any]) -> None:
         self.sample = sample
-        self.codes, self.table, mean, deviation = sample.for_search()
-        self.has_signal = len(sample.varying) > 0 and deviation > 1e-12
+        self.codes, self.table, mean, std = sample.for_search()
+        self.has_signal = len(sample.varying) > 0 and std > 1e-12
         self.controls = np.zeros(1, CONTROL)
         control = self.controls[0]
         for name, value in settings.items():
@@ -77,8 +77,8 @@ class Search:
         control["widest_angle"] = sample.widest_angle
         control["widest_spread"] = _SPREAD + 2 * math.sqrt(len(sample.target))
         control["least_gain"] = _LEAST_GAIN / sample.evidence
-        control["lowest"] = (sample.lowest - mean) / (deviation or 1.0)
-        control["highest"] = (sample.highest - mean) / (deviation or 1.0)
+        control["lowest"] = (sample.lowest - mean) / (std or 1.0)
+        control["highest"] = (sample.highest - mean) / (std or 1.0)
 
     def start(self, seed: np.uint64) -> tuple[np.ndarray, Pool, Crowd]:
         """The state of a new run."""

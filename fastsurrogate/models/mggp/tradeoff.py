@@ -22,7 +22,7 @@ from .weights import Fit, fit_in_blocks, held_out_error, least_squares, outputs_
 MOST_ROWS = 40
 # A formula may overshoot the plausible values by their width if its error is about this many times below the spread.
 _TRUST = 30
-# Each step of rounding may move a prediction by this share of the fit's error, or else of the response's deviation.
+# Each step of rounding may move a prediction by this share of the fit's error, or else of y's standard deviation.
 _SLACK, _LEAST_SLACK = 1e-2, 1e-12
 
 
@@ -100,7 +100,7 @@ class Finisher:
         scale = self.sample.scale
         slack = max(_SLACK * math.sqrt(fit.error) if trees else 0, _LEAST_SLACK) * scale
         exact = fit.weights * scale
-        weights = [_round_within(*pair) for pair in zip(exact.tolist(), (slack / fit.deviations).tolist(), strict=True)]
+        weights = [_round_within(*pair) for pair in zip(exact.tolist(), (slack / fit.stds).tolist(), strict=True)]
         intercept = self.sample.centre + (fit.intercept * scale + float((exact - weights) @ fit.means))
         return TreeSum(_round_within(intercept, slack), [term for term in zip(weights, trees, strict=True) if term[0]])
 

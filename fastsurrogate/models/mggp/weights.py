@@ -12,13 +12,13 @@ _NUDGE = 1e-9
 
 
 class Fit(NamedTuple):
-    """`error` is the mean squared residual. `means` and `deviations` describe the genes' outputs."""
+    """`error` is the mean squared residual. `means` and `stds` describe the genes' outputs."""
 
     intercept: float
     weights: Floats
     error: float
     means: Floats
-    deviations: Floats
+    stds: Floats
 
 
 def outputs_of(trees: list[Tree], codes: Floats) -> Floats:
@@ -35,8 +35,8 @@ def least_squares(outputs: Floats, target: Floats, shares: Floats) -> tuple[Fit,
     basis, triangle = np.linalg.qr(centred.T)
     weights = np.linalg.solve(triangle, residuals @ basis)
     residuals -= weights @ centred
-    deviations = np.linalg.norm(triangle, axis=0)
-    fit = Fit(level - float(weights @ means), weights, float(residuals @ residuals), means, deviations)
+    stds = np.linalg.norm(triangle, axis=0)
+    fit = Fit(level - float(weights @ means), weights, float(residuals @ residuals), means, stds)
     return fit, np.column_stack([roots, basis]), residuals
 
 
@@ -46,11 +46,11 @@ def fit_in_blocks(trees: list[Tree], codes: Floats, target: Floats, start: Fit) 
     for first in range(0, len(target), _BLOCK_ROWS):
         outputs = outputs_of(trees, np.ascontiguousarray(codes[:, first : first + _BLOCK_ROWS]))
         residuals = target[first : first + _BLOCK_ROWS] - start.intercept - start.weights @ outputs
-        scaled = (outputs - start.means[:, None]) / start.deviations[:, None]
+        scaled = (outputs - start.means[:, None]) / start.stds[:, None]
         block = np.vstack([np.ones(len(residuals)), scaled, residuals])
         products += block @ block.T
     change = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
-    weights = change[1:] / start.deviations
+    weights = change[1:] / start.stds
     intercept = start.intercept + float(change[0] - weights @ start.means)
     error = max(float(products[-1, -1] - change @ products[:-1, -1]) / len(target), 0.0)
     return start._replace(intercept=intercept, weights=start.weights + weights, error=error)

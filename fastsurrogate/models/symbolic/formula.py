@@ -12,7 +12,7 @@ from ...data.factors import Factors
 from ..transforms import Transform
 from .tree_sum import TreeSum
 
-# A shift of more deviations than this would cost digits if SymPy multiplied it out.
+# A shift of more standard deviations than this would cost digits if SymPy multiplied it out.
 _FAR = 100
 
 

@@ -60,7 +60,7 @@ class TreeSum(Fitted):
         return cls(_finite(state["intercept"]), terms)
 
 
-def _finite(number: Any) -> float:
+def _finite(number: float) -> float:
     if not math.isfinite(number):
         raise ValueError(f"a formula holds the number {number}")
     return float(number)

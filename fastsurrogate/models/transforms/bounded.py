@@ -34,7 +34,7 @@ class Bounded(Transform):
     def around(cls, inner: Transform, y: Floats, low: float, high: float) -> Self | Transform:
         """For these readings. It is `inner` itself if that never reaches the ends."""
         low, high = max(low, inner.range[0]), min(high, inner.range[1])
-        start, end = inner.modelled_range(low, high)
+        start, end = (low, high) if inner.is_identity else inner.modelled_range(low, high)
         if start == -math.inf and end == math.inf:
             return inner
         z = inner.placed(y)
