@@ -44,7 +44,7 @@ def measured_vs_predicted(validation: Validation, responses: Names = None) -> Fi
     validation : Validation
         The result of `cross_validate`, `evaluate` or `loo`.
     responses : str or sequence of str, optional
-        Those to draw, a panel each. By default all.
+        Those to draw, a panel each. By default all that have a reading.
 
     Returns
     -------
@@ -79,7 +79,7 @@ def residuals(
     validation : Validation
         The result of `cross_validate`, `evaluate` or `loo`.
     responses : str or sequence of str, optional
-        Those to draw, a panel each. By default all.
+        Those to draw, a panel each. By default all that have a reading.
     against : {"prediction", "order"}
         What the horizontal axis shows. In the order of the table's rows, a drift during the runs shows as a slope.
 
@@ -235,7 +235,9 @@ def _draw_outcomes(axes: Axes, validation: Validation, name: str) -> dict[str, A
 
 def _responses(validation: Validation, responses: Names) -> list[str]:
     style.check_kind("validation", validation, "predictions", "the result of cross_validate, evaluate or loo")
-    return style.chosen("responses", responses, validation.predictions.columns.tolist())
+    if not (read := validation.measured.dropna(axis=1, how="all").columns.tolist()):
+        raise ValueError("these rows have no reading to draw")
+    return style.chosen("responses", responses, read)
 
 
 def _method(validation: Validation) -> str:

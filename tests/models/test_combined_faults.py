@@ -73,3 +73,11 @@ def test_a_level_with_no_reading_is_named():
     assert [notice.text for notice in model.notices_ if notice.code == "unmeasured-level"] == [
         "For tool C there is no reading of life, so predictions there are a guess."
     ]
+
+
+@pytest.mark.parametrize("plot", ["measured_vs_predicted", "residuals"])
+def test_a_response_with_no_reading_yet_gets_no_panel(plot):
+    y = pd.DataFrame({"life": LIFE, "wear": SIGNAL})
+    validation = fs.evaluate(fs.LSSVM().fit(X, y), X, y.assign(life=np.nan))
+    (axes,) = getattr(fs.plot, plot)(validation).axes
+    assert axes.get_xlabel().endswith("wear")
