@@ -78,18 +78,6 @@ class Predictive:
             below = 0.0 if low <= least else self._cumulative((start - self.location) / scale)
             return (np.ones(len(scale)) if high >= most else self._cumulative((end - self.location) / scale)) - below
 
-    def log_density(self, y: Floats) -> Floats:
-        """At one value for each point."""
-        with np.errstate(all="ignore"):
-            z = self.transform.placed(y)
-            squares, degrees = ((z - self.location) / self.scale) ** 2, self.degrees_of_freedom
-            if degrees == math.inf:
-                standard = -(squares + math.log(2 * math.pi)) / 2
-            else:
-                peak = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees * math.pi) / 2
-                standard = peak - (degrees + 1) / 2 * np.log1p(squares / degrees)
-            return np.where(np.isfinite(z), standard - np.log(self.scale * self.transform.bare.slope(z)), -np.inf)
-
     def draws(self, count: int, random: np.random.Generator) -> Floats:
         """(count, m), each point by itself."""
         drawn = random.normal(self.location, self.scale, (count, len(self.location)))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import sympy
 from families import each_family
-from scipy import integrate, special, stats
+from scipy import special, stats
 
 import fastsurrogate as fs
 from fastsurrogate._trees import apply, constant
@@ -98,6 +98,4 @@ def test_a_predictive_agrees_with_itself(name):
     assert predictive.probability(low, high).item() == pytest.approx(0.6)
     assert predictive.probability(high=high).item() == pytest.approx(0.7)
     assert predictive.probability(low=low).item() == pytest.approx(0.9)
-    mass = integrate.quad(lambda y: np.exp(predictive.log_density(np.array([y])).item()), low, high)[0]
-    assert mass == pytest.approx(0.6)
     assert np.mean(predictive.draws(20_000, np.random.default_rng(0)) < high) == pytest.approx(0.7, abs=0.01)
