@@ -26,10 +26,10 @@ def rehearse() -> None:
 def _rehearse_standard_deviations(model: "fs.LSSVM") -> None:
     import numpy as np
 
-    from fastsurrogate._compiled.kernel.products import DEPTH, deviations
+    from fastsurrogate._compiled.kernel.products import DEPTH, means_and_stds
 
     function, none = model._responses[0].function, np.empty(0)
-    deviations(function.packed, np.empty((0, 0)), np.zeros(DEPTH + 1), function.centres, none, none)
+    means_and_stds(function.packed, np.empty((0, 0)), np.zeros(DEPTH + 1), function.centres, none, none)
 
 
 class _Rehearsal(logging.Handler):

@@ -11,16 +11,16 @@ from fastsurrogate._compiled.backend import cache
 
 SAME_SIGNATURES = """
 import fastsurrogate as fs
-from fastsurrogate._compiled.kernel.products import deviations, grid_tile
+from fastsurrogate._compiled.kernel.products import means_and_stds, grid_tile
 from fastsurrogate._compiled.pareto.screening import screen
 from fastsurrogate.cli.compiling import rehearse
 
 rehearse()
-rehearsed = [list(routine.signatures) for routine in (deviations, grid_tile, screen)]
+rehearsed = [list(routine.signatures) for routine in (means_and_stds, grid_tile, screen)]
 runs = fs.datasets.edm()
 model = fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR"]])
 fs.sweep(model, minimize=["Ra"], maximize=["MRR"])
-assert rehearsed == [routine.signatures for routine in (deviations, grid_tile, screen)] and all(rehearsed)
+assert rehearsed == [routine.signatures for routine in (means_and_stds, grid_tile, screen)] and all(rehearsed)
 """
 
 

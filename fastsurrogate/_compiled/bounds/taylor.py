@@ -28,7 +28,7 @@ from ..kernel.expansion import (
     standardised,
 )
 from ..kernel.kernels import CAPS, DEGREE, INPUTS, KIND, MATERN32, POLYNOMIAL, kernel, kernel_rows
-from ..kernel.products import ROWS, _product
+from ..kernel.products import ROWS, block_product
 from ..simd.maths import absolute, exp_in_range, fma, if_equal, if_less, maximum, minimum
 from .images import ERROR, MIDDLE, SLOPES
 from .quadratic import (
@@ -155,7 +155,7 @@ def _expand_rbf(packed: Floats, moments: Floats, work: Floats, values: Floats) -
     row, pair = inputs * WIDTH, CROSS * inputs * WIDTH
     value = kernel_rows(packed, work, 0, WIDTH, packed, centres, count, values, WIDTH)
     for top in range(0, len(moments), ROWS):
-        a, b, c, d, e, f = _product(moments, top * count, count, 1, values, 0, count)
+        a, b, c, d, e, f = block_product(moments, top * count, count, 1, values, 0, count)
         for turn in range(ROWS):
             store(work, pair - 2 * row + (top + turn) * WIDTH, a)
             a, b, c, d, e = b, c, d, e, f

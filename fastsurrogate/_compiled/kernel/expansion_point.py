@@ -132,7 +132,7 @@ def _add_trend_features(packed: Floats, code: Floats, features: Floats, feature:
 
 @part
 def point_mean_and_std(packed: Floats, code: Floats, noise: bool) -> tuple[float, float]:
-    """See `products.deviations`."""
+    """See `products.means_and_stds`."""
     header, placed, features = sections(len(code))[0], on_stack(MOST_INPUTS)[: len(code)], on_stack(_FEATURE_ROOM)
     count, depth = int(item(packed, header + at.COUNT)), int(item(packed, header + at.DEPTH))
     trend = _place(packed, code, placed)

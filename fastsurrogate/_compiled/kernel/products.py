@@ -1,4 +1,4 @@
-"""The two matrix products of prediction: means on a grid, and deviations.
+"""The two matrix products of prediction: means on a grid, and standard deviations.
 
 They do not use BLAS, whose last bits depend on the shape of the tile and on its thread count.
 """
@@ -21,7 +21,7 @@ PRIOR, GAIN, NOISE, UNIT, DEPTH = range(5)
 
 
 @inlined_part
-def _product(
+def block_product(
     left: Floats, at: int, row_step: int, depth_step: int, right: Floats, right_at: int, depth: int
 ) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]:
     a = b = c = d = e = f = repeat(0.0)
@@ -53,7 +53,7 @@ def grid_tile(packed: Floats, codes: Floats, factors: Floats, columns: int, out:
         for first in range(0, columns, WIDTH):
             block, left = first * (count + 1), columns - first
             for row in range(0, rows, ROWS):
-                a, b, c, d, e, f = _product(panel, row, 1, PANEL, factors, block, count)
+                a, b, c, d, e, f = block_product(panel, row, 1, PANEL, factors, block, count)
                 trend, at = load(factors, block + count * WIDTH), (top + row) * stride + first
                 for r in range(ROWS):
                     if row + r < rows:
@@ -62,7 +62,7 @@ def grid_tile(packed: Floats, codes: Floats, factors: Floats, columns: int, out:
 
 
 @compiled
-def deviations(packed: Floats, whitening: Floats, spread: Floats, codes: Floats, mean: Floats, std: Floats) -> None:
+def means_and_stds(packed: Floats, whitening: Floats, spread: Floats, codes: Floats, mean: Floats, std: Floats) -> None:
     """`whitening` is W: lower triangular, with at least ROWS rows more than `spread`'s depth."""
     header = layout_of(packed)[0]
     count, depth, stride = int(item(packed, header + COUNT)), int(spread[DEPTH]), whitening.shape[1]
@@ -74,7 +74,7 @@ def deviations(packed: Floats, whitening: Floats, spread: Floats, codes: Floats,
         # The block with too few rows comes first, where the triangle's rows are short.
         for reach in range((depth - 1) % ROWS + 1, depth + 1, ROWS):
             row = reach - ROWS if reach > ROWS else 0
-            a, b, c, d, e, f = _product(whitening, row * stride, stride, 1, features, 0, reach)
+            a, b, c, d, e, f = block_product(whitening, row * stride, stride, 1, features, 0, reach)
             for r in range(ROWS):
                 if row + r < reach:
                     squares = fma(a, a, squares) if row + r >= count else fma(-a, a, squares)

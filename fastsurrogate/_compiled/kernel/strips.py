@@ -10,7 +10,7 @@ from ..backend.jit import compiled
 from ..backend.lanes import WIDTH, item, load, store, store_some
 from ..backend.scratch import aligned, on_stack
 from .expansion import COUNT, FEATURES, evaluate, layout_of
-from .products import ROWS, _product
+from .products import ROWS, block_product
 
 
 @compiled
@@ -30,7 +30,7 @@ def grid_strip(packed: Floats, codes: Floats, short: Floats, few: int, tall: boo
         for i in range(0 if tall else count):
             store(features, i * WIDTH, load(features, i * WIDTH) * item(packed, weights + i))
         for top in range(0, few, ROWS):
-            a, b, c, d, e, f = _product(short, top, 1, short.shape[1], features, 0, count)
+            a, b, c, d, e, f = block_product(short, top, 1, short.shape[1], features, 0, count)
             for k in range(top, min(top + ROWS, few)):
                 means = a + (load(features, trend_at) + short[-1, k])
                 if tall:

@@ -36,7 +36,7 @@ class Posterior(KernelFit):
 
     @cached_property
     def spreads(self) -> tuple[Floats, Floats]:
-        """For `products.deviations`: without noise, and with it."""
+        """For `products.means_and_stds`: without noise, and with it."""
         prior = self.calibration.inflation * self.variances.signal
         gain = prior * self.variances.signal
         # Among dense noise-free runs, the noise floor and rounding are all the error that is left.
@@ -55,7 +55,7 @@ class Posterior(KernelFit):
         return self.solver.whitening, self.spreads[1]
 
     def mean_and_std(self, codes: Floats, mean: Floats, std: Floats, noise: bool = True) -> None:
-        products.deviations(self.packed, self.solver.whitening, self.spreads[bool(noise)], codes, mean, std)
+        products.means_and_stds(self.packed, self.solver.whitening, self.spreads[bool(noise)], codes, mean, std)
 
     def covariance(self, codes: Floats, noise: bool) -> Floats:
         count, whitened = codes.shape[1], self._whitened(codes)

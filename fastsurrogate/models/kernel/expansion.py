@@ -63,8 +63,8 @@ class KernelExpansion(Fitted):
         if grid.rows == 1:
             return lambda tile, out, stride: self.mean(grid.codes(tile, axes), out[: len(tile.columns)])
         by_axis, count = sorted(range(len(axes)), key=axes.__getitem__), self.centres.shape[1]
-        of_rows = self._part(by_axis[: grid.leading], constant=0.0)
-        of_columns = self._part(by_axis[grid.leading :], constant=self.weights[-1])
+        of_rows = self.packed_part(by_axis[: grid.leading], constant=0.0)
+        of_columns = self.packed_part(by_axis[grid.leading :], constant=self.weights[-1])
         reused = grid.rows > grid.tile_rows and grid.columns * count <= _KEPT_ROOM
         tall = grid.rows > _LONG and grid.columns <= WIDTH // 2
         if tall or (grid.columns > _LONG and not reused):
@@ -114,7 +114,7 @@ class KernelExpansion(Fitted):
 
         return write
 
-    def _part(self, inputs: list[int], constant: float) -> Floats:
+    def packed_part(self, inputs: list[int], constant: float) -> Floats:
         """The packed parameters of the kernel's factors and the trend's terms that belong to these inputs."""
         if (key := (*inputs, constant)) not in self._parts:
             count = self.centres.shape[1]

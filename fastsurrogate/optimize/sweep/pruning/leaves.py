@@ -95,6 +95,6 @@ class Leaves:
             table = np.concatenate([response.recoded(*pair) for pair in zip(rows, self.grid.axes(), strict=True)])
             for side, constant in zip(self._sides, (0.0, function.weights[-1]), strict=True):
                 axes = [axis for axis in side.tolist() if rows[axis] in response.inputs]
-                packed = function._part([response.inputs.index(rows[axis]) for axis in axes], constant)
+                packed = function.packed_part([response.inputs.index(rows[axis]) for axis in axes], constant)
                 parts[row].append((packed, dict.fromkeys(axes, table)))
         return parts
