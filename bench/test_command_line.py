@@ -112,4 +112,4 @@ def test_predict_a_file(figure, tmp_path):
     fs.GaussianProcess().fit(runs[["material", "current", "pulse"]], runs[["Ra", "MRR", "OC"]]).save(tmp_path / "m.fsm")
     fs.write_table(points(ROWS), tmp_path / "points.csv")
     line = ["-m", "fastsurrogate", "predict", tmp_path / "m.fsm", tmp_path / "points.csv", "--out", tmp_path / "o.csv"]
-    figure("Command line, predict with deviations", f"{ROWS:,} rows", lambda: seconds(*line, rounds=2), "s")
+    figure("Command line, predict with standard deviations", f"{ROWS:,} rows", lambda: seconds(*line, rounds=2), "s")

@@ -83,7 +83,7 @@ def test_held_out_error_in_half_the_time(figure: Any, cases: list[Case]) -> None
     print(errors.round(3).to_string())
     size = f"{len(errors)} responses, lower on {(errors['ours'] < errors['Operon']).sum()}"
     work = "MGGP's median held-out RMSE in half of Operon's time"
-    figure(work, size, lambda: tuple(errors.median()), "deviations", at_least=1, peer="Operon")
+    figure(work, size, lambda: tuple(errors.median()), "standard deviations", at_least=1, peer="Operon")
 
 
 def test_the_turning_paper_in_one_second(figure: Any) -> None:

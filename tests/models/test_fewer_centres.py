@@ -1,5 +1,7 @@
 """`compact`, and the Gaussian process on inducing points."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -131,3 +133,13 @@ def test_a_long_table_is_validated_by_its_own_method_and_refuses_update(low_limi
     assert solved == [260, 260]
     with pytest.raises(ValueError, match="update needs every row as a centre"):
         model.update(X[:1], y[:1])
+
+
+def test_a_few_nearly_repeated_centres_go_to_spare_the_whitening():
+    basis = fs.GaussianProcess(kernel="matern32").fit(*table(40))._responses[0].function.basis
+    basis, codes = (
+        replace(basis, length=np.full(3, 0.3)),
+        np.vstack([np.random.default_rng(0).random((2, 40)), [0] * 40]),
+    )
+    codes[:2, -1] = codes[:2, 0] + 1e-4
+    assert [len(inducing.pivoted_centres(basis, codes, spare)) for spare in (0.0, 0.05)] == [40, 39]

@@ -71,7 +71,7 @@ def _centres(pilot: Posterior, replicates: Replicates, scouted: Ints, count: int
     missed = ((predicted - pilot.offset) / pilot.unit - replicates.target[scouted]) ** 2
     chance = missed + (missed.mean() / 5 or 1.0)
     drawn = scouted[random.choice(len(scouted), min(count, len(scouted)), replace=False, p=chance / chance.sum())]
-    return drawn[pivoted_centres(pilot.basis, replicates.codes.take(drawn, axis=1))]
+    return drawn[pivoted_centres(pilot.basis, replicates.codes.take(drawn, axis=1), spare=0.05)]
 
 
 def _calibrated(solution: Solution, share: Floats, pilot: Posterior) -> VarianceCalibration:

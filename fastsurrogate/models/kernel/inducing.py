@@ -51,11 +51,15 @@ def sampled_rows(count: int) -> Ints:
     return np.random.default_rng(0).choice(count, min(-(-count // 4), _SAMPLED_ROWS), replace=False)
 
 
-def pivoted_centres(basis: Basis, codes: Floats) -> Ints:
-    """These (d, n) points, each the one that those before it explain least, for as long as any is unexplained."""
+def pivoted_centres(basis: Basis, codes: Floats, spare: float = 0.0) -> Ints:
+    """These (d, n) points, each the one that those before it explain least, for as long as any is unexplained.
+
+    A `spare` share of them may go, if the rest then need no whitening, which doubles the work of a fit.
+    """
     kernel = _kernel(basis, codes)
-    _, order, rank, _ = lapack.dpstrf(kernel.T, tol=_LEAST_PIVOT * kernel.diagonal().max(), overwrite_a=True)
-    return order[:rank].astype(np.int64) - 1
+    factor, order, rank, _ = lapack.dpstrf(kernel.T, tol=_LEAST_PIVOT * kernel.diagonal().max(), overwrite_a=True)
+    firm = np.count_nonzero(factor.diagonal()[:rank] ** 2 > 2 * _WELL_CONDITIONED)
+    return order[: firm if firm >= (1 - spare) * rank else rank].astype(np.int64) - 1
 
 
 def inverse_kernel_factor(basis: Basis, centres: Floats) -> Floats:
