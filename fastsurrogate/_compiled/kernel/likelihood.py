@@ -1,4 +1,4 @@
-"""A Gaussian process's negative log posterior over its hyperparameters, with gradient and curvature.
+"""A Gaussian process's negative log likelihood over its hyperparameters, with gradient and curvature.
 
 The covariance of the n centres is K = σf² R + σr² [same run] + diag(σn² share + fixed). The q trend features
 have Gaussian coefficients that are integrated out, or with `restricted` off, maximised over.

@@ -93,9 +93,9 @@ def _linearise(pool: Pool, candidate: Record, gram: Floats, constants: Floats, c
         slots[row], scales[row] = pool.genes[candidate.genes[row]].slot, pool.genes[candidate.genes[row]].scale
     for row in range(genes, size):
         slot = len(pool.slots) + row - genes
-        mean, deviation, covariance = centre_output(pool.outputs, slot, pool.table)
-        usable = _REDUNDANT * abs(mean) < deviation < math.inf
-        slots[row], scales[row] = slot if usable else slots[0], 1 / deviation if usable else 0.0
+        mean, std, covariance = centre_output(pool.outputs, slot, pool.table)
+        usable = _REDUNDANT * abs(mean) < std < math.inf
+        slots[row], scales[row] = slot if usable else slots[0], 1 / std if usable else 0.0
         constants[_COLUMNS * (row - genes) + _SCALE] = scales[row]
         if usable:
             inner_products(pool.outputs, pool.table.shape[1], slots, row, products)

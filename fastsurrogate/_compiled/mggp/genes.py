@@ -146,7 +146,7 @@ def inner_products(outputs: Floats, rows: int, slots: Floats, count: int, produc
 
 @part
 def centre_output(outputs: Floats, slot: int, table: Floats) -> tuple[float, float, float]:
-    """Centre and weight a row of raw values. Returns their mean, deviation and covariance with the target."""
+    """Centre and weight a row of raw values. Returns their mean, standard deviation and covariance with the target."""
     rows, at = table.shape[1], slot * outputs.shape[1]
     sums, squares, products = repeat(0.0), repeat(0.0), repeat(0.0)
     for lane in range(0, rows, WIDTH):
@@ -177,8 +177,8 @@ def fetch_output(control: Record, pool: Pool, index: int) -> bool:
             forward(pool.nodes, first, gene.size, pool.codes, start, count, pool.tapes)
             for lane in range(0, count, WIDTH):
                 store(pool.outputs, gene.slot * width + start + lane, load(pool.tapes, root + lane))
-        gene.mean, deviation, covariance = centre_output(pool.outputs, gene.slot, pool.table)
-        gene.scale, gene.fit = 1 / deviation, covariance / deviation
+        gene.mean, std, covariance = centre_output(pool.outputs, gene.slot, pool.table)
+        gene.scale, gene.fit = 1 / std, covariance / std
     slots[gene.slot, 1] = control.clock
     return gene.reach * gene.scale < control.widest_spread and abs(gene.mean) * gene.scale < 1 / _LEAST_VARIATION
 

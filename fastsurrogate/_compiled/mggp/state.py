@@ -49,7 +49,7 @@ CONTROL = _record(
 )
 # A numeric input has two standard leaves: (x − centre) × unit, and (x − origin) × natural.
 INPUT = _record("levels", "lower upper centre unit origin natural")
-# `scale` is 1 / the output's deviation, `fit` its correlation with the target, and `slot` its row of `outputs`.
+# `scale` is 1 / its output's standard deviation, `fit` the correlation with the target, `slot` the row of `outputs`.
 GENE = _record("size complexity constants slot used", "reach mean scale fit")
 # The first `known` genes have their correlations in `grams`. `error` is a share of the target's variance.
 CANDIDATE = _record(
