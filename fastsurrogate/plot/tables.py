@@ -86,7 +86,7 @@ def augmentation(table: pd.DataFrame, augmented: pd.DataFrame, columns: style.Na
     figure, panels = style.panels(len(names), size=(3.1, 2.6))
     legend: dict[str, Artist] = {}
     for axes, name in zip(panels, names, strict=True):
-        before, after = (numbers_of(columns_of(one, [name])[0]) for one in (table, augmented))
+        before, after = (numbers_of(columns_of(one, [name])[0].dropna()) for one in (table, augmented))
         edges = np.histogram_bin_edges(np.concatenate([before, after]), int(np.clip(2 * len(before) ** 0.5, 8, 40)))
         shares = [100 * np.histogram(values, edges)[0] / len(values) for values in (before, after)]
         legend[f"measured ({len(before):,} rows)"] = axes.stairs(shares[0], edges, fill=True, color=style.SKY)

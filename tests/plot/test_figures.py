@@ -141,6 +141,12 @@ def test_the_turning_study_figures():
     assert_allclose(marked(fs.plot.tradeoff(model).axes[0], "o"), model.tradeoff_[["complexity", "rmse"]])
 
 
+def test_augmentation_leaves_out_empty_cells():
+    runs = fs.datasets.turning()[["speed", "feed", "Rz"]]
+    runs.loc[runs.index[3], "Rz"] = np.nan
+    assert {"measured (26 rows)", "augmented (78 rows)"} <= texts(fs.plot.augmentation(runs, fs.augment(runs), "Rz"))
+
+
 def test_dollars_and_markup_in_names_stay_text(edm):
     X = edm[0].set_axis([r"$\frac{$", "$a^$", "_<b>"], axis=1).replace("Copper", r"$\nope$")
     y = edm[1][["Ra", "MRR"]].set_axis(["$_$", "$^$"], axis=1)
