@@ -60,7 +60,9 @@ def test_a_compact_model_keeps_within_its_tolerance(family, tmp_path):
     unit = model.predict(queries, return_std=True)[1] if has_std else model.loo().metrics["rmse"].item()
     assert 0.001 < np.max(np.abs(small.predict(queries) - model.predict(queries)) / unit) <= 0.05
     assert small.n_centres_.item() < model.compact(0.002).n_centres_.item() < 200 < model.n_centres_.item()
-    assert "centres for 300 rows" in next(one.text for one in small.notices_ if one.code == "fewer-centres")
+    notice = next(one.text for one in small.notices_ if one.code == "fewer-centres")
+    assert "centres for 300 rows" in notice
+    assert notice.endswith("of a standard deviation." if has_std else "of the leave-one-out RMSE.")
 
     small.save(tmp_path / "small.fsm")
     loaded, few = fs.load(tmp_path / "small.fsm"), queries[:50]

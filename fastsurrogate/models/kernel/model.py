@@ -18,6 +18,8 @@ from .compaction import Fit, compacted, probes
 
 
 class KernelModel(Model[Fit]):
+    _compaction_unit = "a standard deviation"
+
     @property
     def weights_(self) -> pd.DataFrame:
         """α, by training row and response. The mean is the trend plus Σ αᵢ k(x, xᵢ). A row with no reading has 0."""
@@ -78,7 +80,7 @@ class KernelModel(Model[Fit]):
             if (inducing := response.function.inducing) is not None:
                 text = f"{response.name} has {len(inducing):,} centres for {response.training.rows:,} rows."
                 if (error := response.function.compaction_error) is not None:
-                    text += f" That moved its mean by at most {error:.2g} of a standard deviation."
+                    text += f" That moved its mean by at most {error:.2g} of {self._compaction_unit}."
                 notices.append(Notice("fewer-centres", text))
         return notices
 

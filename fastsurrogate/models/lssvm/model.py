@@ -50,6 +50,7 @@ class LSSVM(KernelModel[KernelFit]):
     True
     """
 
+    _compaction_unit = "the leave-one-out RMSE"
     _function_type = KernelFit
 
     def __init__(
